@@ -1,0 +1,116 @@
+//! NumPy's arrays as the core's views.
+
+use ndarray::Dimension;
+use numpy::prelude::*;
+use numpy::{Element, PyArray, PyReadwriteArray, PyUntypedArray};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::image::{Dtype, Mask, Plane, Rect};
+use crate::parallel::Item;
+
+pub type Array<'py> = Bound<'py, PyUntypedArray>;
+
+/// The planes of a three-dimensional array along its first axis, or a two-dimensional array's one.
+#[derive(Clone, Copy)]
+pub struct Stack<'a> {
+    pub first: Plane<'a>,
+    pub len: usize,
+    stride: isize,
+}
+
+impl<'a> Stack<'a> {
+    pub fn new(array: &'a Array) -> PyResult<Self> {
+        let descr = array.dtype();
+        let dtype = match (descr.kind(), descr.itemsize()) {
+            (b'b', 1) => Dtype::Bool,
+            (b'u', 1) => Dtype::U8,
+            (b'i', 1) => Dtype::I8,
+            (b'u', 2) => Dtype::U16,
+            (b'i', 2) => Dtype::I16,
+            (b'u', 4) => Dtype::U32,
+            (b'i', 4) => Dtype::I32,
+            (b'u', 8) => Dtype::U64,
+            (b'i', 8) => Dtype::I64,
+            (b'f', 2) => Dtype::F16,
+            (b'f', 4) => Dtype::F32,
+            (b'f', 8) => Dtype::F64,
+            _ => return Err(PyTypeError::new_err(format!("unsupported dtype {descr}"))),
+        };
+        let ([len, rows, cols], [stride, down, across]) = match (array.shape(), array.strides()) {
+            (&[rows, cols], &[down, across]) => ([1, rows, cols], [0, down, across]),
+            (&[len, rows, cols], &[stride, down, across]) => ([len, rows, cols], [stride, down, across]),
+            _ => return Err(PyValueError::new_err("expected two or three dimensions")),
+        };
+        let (bytes, start) = memory(array);
+        let swapped = descr.is_native_byteorder() == Some(false);
+        let first = Plane {
+            bytes,
+            start,
+            strides: [down, across],
+            rect: Rect::of_shape([rows, cols]),
+            dtype,
+            swapped,
+        };
+        Ok(Self { first, len, stride })
+    }
+
+    /// A stack of one plane gives that plane at every index.
+    pub fn plane(&self, index: usize) -> Plane<'a> {
+        let index = if self.len == 1 { 0 } else { index as isize };
+        Plane { start: self.first.start.wrapping_add_signed(index * self.stride), ..self.first }
+    }
+}
+
+/// The bytes from the array's lowest element to its highest, and where its first element starts.
+#[expect(unsafe_code, reason = "the numpy crate has no view of unaligned or byte-swapped arrays")]
+fn memory<'a>(array: &'a Array) -> (&'a [u8], usize) {
+    if array.is_empty() {
+        return (&[], 0);
+    }
+    let extents =
+        || array.shape().iter().zip(array.strides()).map(|(&len, &stride)| (len as isize - 1) * stride);
+    let below: usize = extents().filter(|&extent| extent < 0).map(isize::unsigned_abs).sum();
+    let len = extents().map(isize::unsigned_abs).sum::<usize>() + array.dtype().itemsize();
+    // SAFETY: NumPy keeps all of an array's elements in one allocation, which lives as long as the
+    // borrowed reference. Nothing here writes to it, since an `out` within these bounds is refused.
+    // As with NumPy's own functions, the caller must not write to an array that a call is reading.
+    (
+        unsafe {
+            std::slice::from_raw_parts((*array.as_array_ptr()).fields.data.cast::<u8>().sub(below), len)
+        },
+        below,
+    )
+}
+
+/// A stack of images, with one boolean mask for all or one for each.
+#[derive(Clone, Copy)]
+pub struct Images<'a> {
+    pub planes: Stack<'a>,
+    masks: Option<Stack<'a>>,
+}
+
+impl<'a> Images<'a> {
+    pub fn new(image: &'a Array, mask: Option<&'a Array>) -> PyResult<Self> {
+        Ok(Self { planes: Stack::new(image)?, masks: mask.map(Stack::new).transpose()? })
+    }
+
+    pub fn item(&self, index: usize) -> Item<'a> {
+        let mask = self.masks.map(|masks| Mask { plane: masks.plane(index), label: 1 });
+        Item { plane: self.planes.plane(index), mask, bounds: None }
+    }
+
+    pub fn items(&self) -> Vec<Item<'a>> {
+        (0..self.planes.len).map(|index| self.item(index)).collect()
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.planes.len * self.planes.first.rect.area()
+    }
+}
+
+/// Borrows an aligned array of exactly this type and dimension for writing.
+pub fn writable<'py, T: Element, D: Dimension>(array: &Array<'py>) -> PyResult<PyReadwriteArray<'py, T, D>> {
+    let busy = |error| PyValueError::new_err(format!("out cannot be written: {error}"));
+    array.cast::<PyArray<T, D>>()?.try_readwrite().map_err(busy)
+}

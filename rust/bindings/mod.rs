@@ -1,0 +1,54 @@
+//! The extension module `sklbp._core`: borrows NumPy's arrays, and works with the GIL released.
+//!
+//! Its callers in `sklbp.feature` have checked every argument, and allocate the large results.
+
+mod arrays;
+mod call;
+mod describe;
+mod maps;
+mod matrices;
+mod plans;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::kernels::simd;
+use crate::parallel::Crew;
+
+/// The vector instruction sets that this CPU has, best first.
+#[pyfunction]
+fn simd_levels() -> Vec<&'static str> {
+    simd::level_names()
+}
+
+/// Switches the whole process to one of `simd_levels()`.
+#[pyfunction]
+fn use_simd_level(name: &str) -> PyResult<()> {
+    let unknown = || PyValueError::new_err(format!("this CPU has {:?}, not {name:?}", simd::level_names()));
+    simd::choose_level(name).ok_or_else(unknown)
+}
+
+/// How many threads `workers` stands for.
+#[pyfunction]
+fn thread_count(workers: Option<usize>) -> usize {
+    Crew::allowed(workers)
+}
+
+// The pool's lock relies on the GIL to keep `fork` away from it.
+#[pymodule(gil_used = true)]
+mod _core {
+    #[pymodule_export]
+    use super::describe::{describe, describe_labels};
+    #[pymodule_export]
+    use super::maps::{lbp_codes, local_binary_pattern, pattern_codes, window_histograms};
+    #[pymodule_export]
+    use super::matrices::{chi2_distances, chi2_neighbors, cooccurrence_matrix};
+    #[pymodule_export]
+    use super::plans::{Plan, PyRing};
+    #[pymodule_export]
+    use super::{simd_levels, thread_count, use_simd_level};
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,117 @@
+//! Rings and descriptors as Python objects.
+
+use std::sync::Arc;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::descriptors::{self, Descriptor, Rings};
+use crate::error::check_bins;
+use crate::kernels::filter::Filter;
+use crate::kernels::patterns::Method;
+use crate::kernels::ring::Ring;
+
+pub fn method(name: &str) -> PyResult<Method> {
+    let unknown = || PyValueError::new_err(format!("unknown method {name:?}"));
+    Method::ALL.into_iter().find(|method| method.name() == name).ok_or_else(unknown)
+}
+
+/// The samples around a pixel. Finding their weights takes a while, so Python keeps these.
+#[pyclass(frozen, name = "Ring", module = "sklbp._core")]
+pub struct PyRing(pub Arc<Ring>);
+
+#[pymethods]
+impl PyRing {
+    #[new]
+    fn new(points: usize, radius: f64, square: bool) -> Self {
+        Self(Arc::new(if square {
+            Ring::square(points, radius as usize)
+        } else {
+            Ring::circle(points, radius)
+        }))
+    }
+
+    #[getter]
+    fn points(&self) -> usize {
+        self.0.points()
+    }
+
+    #[getter]
+    fn radius(&self) -> f64 {
+        self.0.radius
+    }
+
+    #[getter]
+    fn margin(&self) -> usize {
+        self.0.margin()
+    }
+}
+
+pub type PyRings<'py> = Vec<Bound<'py, PyRing>>;
+
+pub fn shared(rings: &PyRings) -> Rings {
+    rings.iter().map(|ring| ring.get().0.clone()).collect()
+}
+
+/// A descriptor with its parameters.
+#[pyclass(frozen, module = "sklbp._core")]
+pub struct Plan(pub Box<dyn Descriptor>);
+
+fn plan(descriptor: impl Descriptor + 'static) -> PyResult<Plan> {
+    check_bins(descriptor.layout().bins as f64)?;
+    Ok(Plan(Box::new(descriptor)))
+}
+
+#[pymethods]
+impl Plan {
+    #[getter]
+    fn bins(&self) -> usize {
+        self.0.layout().bins
+    }
+
+    #[getter]
+    fn margin(&self) -> usize {
+        self.0.layout().margin()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.names()
+    }
+
+    #[staticmethod]
+    fn histogram(rings: PyRings, method: &str, normalize: bool) -> PyResult<Self> {
+        plan(descriptors::Histogram::new(shared(&rings), self::method(method)?, normalize)?)
+    }
+
+    #[staticmethod]
+    fn local_cooccurrence(
+        rings: PyRings,
+        scales: usize,
+        sigma: f64,
+        kernel_size: usize,
+        pair_window: usize,
+        exponent: f64,
+        pool: bool,
+    ) -> PyResult<Self> {
+        let gaussian = Filter::gaussian(sigma, kernel_size / 2);
+        plan(descriptors::LocalCooccurrence::new(
+            shared(&rings),
+            scales,
+            gaussian,
+            pair_window / 2,
+            exponent,
+            pool,
+        ))
+    }
+
+    #[staticmethod]
+    fn sorted(
+        rings: PyRings,
+        distance: Option<usize>,
+        sign: bool,
+        magnitude: bool,
+        split: bool,
+    ) -> PyResult<Self> {
+        plan(descriptors::Sorted::new(shared(&rings), distance, sign, magnitude, split))
+    }
+}

@@ -1,0 +1,94 @@
+//! Scratch memory that each thread reuses from tile to tile and from call to call.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::error::{Error, Result};
+
+/// A thread keeps at most this many spare buffers...
+const SPARES: usize = 24;
+/// ...of at most this many bytes, which holds a tile of float64 and its halo.
+const SPARE_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+thread_local! {
+    /// In ascending order of length.
+    static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// `len` zeros, or an error where `vec!` would abort the process.
+pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len)
+        .map_err(|()| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })
+}
+
+/// An aligned slice that starts with whatever an earlier user left in it.
+pub struct Buffer<T> {
+    lines: Vec<CacheLine>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub fn new(len: usize) -> Result<Self> {
+        let needed = len.saturating_mul(size_of::<T>()).div_ceil(size_of::<CacheLine>());
+        let spare = SPARE.with_borrow_mut(|spare| {
+            let fit = spare.iter().position(|lines| lines.len() >= needed)?;
+            Some(spare.remove(fit))
+        });
+        let lines = spare.map_or_else(|| zeros(needed), Ok)?;
+        Ok(Self { lines, len, element: PhantomData })
+    }
+
+    pub fn filled(len: usize, value: T) -> Result<Self> {
+        let mut buffer = Self::new(len)?;
+        buffer.fill(value);
+        Ok(buffer)
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        let lines = std::mem::take(&mut self.lines);
+        if size_of_val(&lines[..]) <= SPARE_BYTES {
+            SPARE.with_borrow_mut(|spare| {
+                spare.insert(spare.partition_point(|other| other.len() < lines.len()), lines);
+                if spare.len() > SPARES {
+                    spare.remove(0);
+                }
+            });
+        }
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &bytemuck::cast_slice(&self.lines)[..self.len]
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[..self.len]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        assert!(matches!(Buffer::<f64>::new(1 << 60), Err(Error::OutOfMemory { .. })));
+    }
+}

@@ -1,0 +1,126 @@
+//! A borrowed image of any element type and memory layout.
+
+use bytemuck::Pod;
+
+use super::pixel::{Pixel, with_pixel};
+use super::{Buffer, Dtype, Offset, Raster, Rect, Value};
+use crate::error::Result;
+use crate::kernels::simd::{inlined, vectorized};
+
+/// A two-dimensional view. It is read as bytes, so it needs no alignment.
+#[derive(Clone, Copy)]
+pub struct Plane<'a> {
+    pub bytes: &'a [u8],
+    /// Where in `bytes` the top left pixel of `rect` starts.
+    pub start: usize,
+    /// In bytes, of any sign.
+    pub strides: Offset,
+    /// The pixels that exist. Cropping keeps their coordinates.
+    pub rect: Rect,
+    pub dtype: Dtype,
+    /// Whether the byte order is not the machine's.
+    pub swapped: bool,
+}
+
+impl<'a> Plane<'a> {
+    /// A view of packed rows in native byte order.
+    pub fn packed(bytes: &'a [u8], rect: Rect, dtype: Dtype) -> Self {
+        let size = dtype.size() as isize;
+        let strides = [size * rect.width() as isize, size];
+        Self { bytes, start: 0, strides, rect, dtype, swapped: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn position(&self, y: isize, x: isize) -> usize {
+        let [down, across] = self.strides;
+        self.start.wrapping_add_signed((y - self.rect.top) * down + (x - self.rect.left) * across)
+    }
+
+    /// Reads `area`, which lies in the plane, through a function that the compiler can vectorise.
+    pub fn read<T: Pod>(&self, area: Rect, convert: impl Fn(Value) -> T + Copy) -> Result<Raster<T>> {
+        let size = self.dtype.size();
+        if self.swapped || self.strides[1] != size as isize {
+            let mut bytes = Buffer::new(area.area() * size)?;
+            self.copy_to(area, &mut bytes, area.width() * size);
+            return Plane::packed(&bytes, area, self.dtype).read(area, convert);
+        }
+        let mut raster = Raster::new(area)?;
+        with_pixel!(self.dtype, P => self.convert_rows::<P, T>(&mut raster, convert));
+        Ok(raster)
+    }
+
+    fn convert_rows<P: Pixel, T: Pod>(&self, raster: &mut Raster<T>, convert: impl Fn(Value) -> T) {
+        /// Rows are converted in whole steps where the memory allows: short rows have no tail.
+        const STEP: usize = 32;
+        let (area, size) = (raster.rect, size_of::<P>());
+        let packed = self.strides[0] == (area.width() * size) as isize;
+        let (rows, len) = if packed { (1, area.area()) } else { (area.height(), area.width()) };
+        let values = &mut raster[..];
+        vectorized(inlined!(move || {
+            for row in 0..rows {
+                let source = &self.bytes[self.position(area.top + row as isize, area.left)..];
+                let out = &mut values[row * len..][..len.next_multiple_of(STEP)];
+                for (out, bytes) in out.iter_mut().zip(source.chunks_exact(size_of::<P>())) {
+                    *out = convert(bytemuck::pod_read_unaligned::<P>(bytes).value());
+                }
+            }
+        }));
+    }
+
+    /// Copies `area` in native byte order into rows that start `stride` bytes apart.
+    pub(super) fn copy_to(&self, area: Rect, out: &mut [u8], stride: usize) {
+        match self.dtype.size() {
+            1 => self.gather::<1>(area, out, stride),
+            2 => self.gather::<2>(area, out, stride),
+            4 => self.gather::<4>(area, out, stride),
+            _ => self.gather::<8>(area, out, stride),
+        }
+    }
+
+    fn gather<const N: usize>(&self, area: Rect, out: &mut [u8], stride: usize) {
+        /// In a transposed image, the rows of this many columns stay in the cache together.
+        const COLUMNS: usize = 64;
+        let [down, across] = self.strides;
+        let by_columns = down.abs() < across.abs();
+        let span = if by_columns { COLUMNS } else { area.width().max(1) };
+        for first in (0..area.width()).step_by(span) {
+            let len = span.min(area.width() - first);
+            for (row, y) in area.rows().enumerate() {
+                let from = self.position(y, area.left + first as isize);
+                let (out, _) = out[row * stride + first * N..][..len * N].as_chunks_mut::<N>();
+                self.gather_row(from, out);
+                if self.swapped {
+                    out.iter_mut().for_each(|pixel| pixel.reverse());
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather_row<const N: usize>(&self, from: usize, out: &mut [[u8; N]]) {
+        let across = self.strides[1];
+        if across == N as isize {
+            out.copy_from_slice(self.bytes[from..][..size_of_val(out)].as_chunks().0);
+            return;
+        }
+        for (x, pixel) in out.iter_mut().enumerate() {
+            let at = from.wrapping_add_signed(x as isize * across);
+            pixel.copy_from_slice(&self.bytes[at..at + N]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reversed_transposed_swapped_view_reads_as_its_values() {
+        let bytes: Vec<u8> =
+            [0].into_iter().chain((0..6u16).flat_map(|v| v.swap_bytes().to_ne_bytes())).collect();
+        let rect = Rect::of_shape([3, 2]);
+        let plane =
+            Plane { bytes: &bytes, start: 5, strides: [-2, 6], rect, dtype: Dtype::U16, swapped: true };
+        assert_eq!(plane.read(rect, |value| value.key).unwrap()[..6], [2, 5, 1, 4, 0, 3]);
+    }
+}

@@ -1,0 +1,132 @@
+//! A tile's values, row after row in one buffer.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use bytemuck::Pod;
+
+use super::{Buffer, Offset, Rect};
+use crate::error::Result;
+use crate::kernels::simd::{inlined, vectorized};
+
+/// Kernels work in whole blocks of this many pixels: the bytes of the widest vector.
+pub const BLOCK: usize = 64;
+
+/// One value for each pixel of `rect`, addressed by the image's own coordinates.
+///
+/// Rows follow one another without a gap, so a neighbour lies at a constant distance in the slice
+/// and a kernel can run across row ends. Spare blocks at the end let it overshoot: no kernel needs
+/// a scalar tail.
+pub struct Raster<T> {
+    values: Buffer<T>,
+    pub rect: Rect,
+}
+
+impl<T: Pod> Raster<T> {
+    /// A raster of arbitrary values.
+    pub fn new(rect: Rect) -> Result<Self> {
+        Ok(Self { values: Buffer::new(rect.area() + 2 * BLOCK)?, rect })
+    }
+
+    #[inline(always)]
+    pub fn index(&self, y: isize, x: isize) -> usize {
+        self.distance([y - self.rect.top, x - self.rect.left]) as usize
+    }
+
+    /// How far apart in the slice two pixels are.
+    #[inline(always)]
+    pub fn distance(&self, [dy, dx]: Offset) -> isize {
+        dy * (self.rect.right - self.rect.left) + dx
+    }
+
+    /// The part of row `y` that lies in the columns of `area`.
+    #[inline(always)]
+    pub fn row(&self, y: isize, area: Rect) -> &[T] {
+        &self[self.index(y, area.left)..][..area.width()]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, y: isize, area: Rect) -> &mut [T] {
+        let start = self.index(y, area.left);
+        &mut self[start..][..area.width()]
+    }
+
+    /// Ranges of whole blocks, at most `longest` long, that cover `area`, in ascending order.
+    pub fn runs(&self, area: Rect, longest: usize) -> impl Iterator<Item = Range<usize>> + use<T> {
+        let (stride, width, height) = (self.rect.width(), area.width(), area.height());
+        let (spans, len) = match area.is_empty() {
+            true => (0, 0),
+            // Crossing a narrow gap between rows costs less than starting a run.
+            false if stride - width <= 2 * BLOCK => (1, (height - 1) * stride + width),
+            false => (height, width),
+        };
+        let first = self.index(area.top, area.left);
+        (0..spans).flat_map(move |span| {
+            let start = first + span * stride;
+            let end = start + len.next_multiple_of(BLOCK);
+            (start..end).step_by(longest).map(move |from| from..end.min(from + longest))
+        })
+    }
+
+    /// Applies a function that the compiler can vectorise to every value.
+    #[inline(always)]
+    pub fn map<U: Pod>(&self, f: impl Fn(T) -> U) -> Result<Raster<U>> {
+        self.zip(self, inlined!(|value, _| f(value)))
+    }
+
+    /// As [`Self::map`], on two rasters of the same rectangle.
+    #[inline(always)]
+    pub fn zip<U: Pod, V: Pod>(&self, other: &Raster<U>, f: impl Fn(T, U) -> V) -> Result<Raster<V>> {
+        let mut result = Raster::new(self.rect)?;
+        vectorized(inlined!(|| {
+            for ((out, &a), &b) in result.iter_mut().zip(&self[..]).zip(&other[..]) {
+                *out = f(a, b);
+            }
+        }));
+        Ok(result)
+    }
+
+    /// As [`Self::zip`], in place.
+    #[inline(always)]
+    pub fn update<U: Pod>(&mut self, other: &Raster<U>, f: impl Fn(T, U) -> T) {
+        vectorized(inlined!(|| {
+            for (a, &b) in self.iter_mut().zip(&other[..]) {
+                *a = f(*a, b);
+            }
+        }));
+    }
+}
+
+impl<T: Pod> Deref for Raster<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.values
+    }
+}
+
+impl<T: Pod> DerefMut for Raster<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_cover_the_area_in_whole_blocks() {
+        for (width, margin) in [(3, 1), (70, 2), (500, 100), (5000, 3)] {
+            let raster = Raster::<u8>::new(Rect::new(-4..300, 5..5 + width)).unwrap();
+            let area = raster.rect.shrink(margin);
+            let mut seen = vec![false; raster.len()];
+            for run in raster.runs(area, 2 * BLOCK) {
+                assert!(run.len() == BLOCK || run.len() == 2 * BLOCK);
+                seen[run].fill(true);
+            }
+            assert!(area.rows().all(|y| (area.left..area.right).all(|x| seen[raster.index(y, x)])));
+        }
+    }
+}

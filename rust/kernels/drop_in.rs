@@ -1,0 +1,273 @@
+//! scikit-image's own arithmetic, step for step, so that `local_binary_pattern` gives its bits.
+//!
+//! A sample's column weights depend on the column alone, and its row weights on the row alone. So
+//! the horizontal step is done once for each distinct column offset, on a strip that stays in the
+//! first cache, and the samples that share that offset only do the vertical step.
+
+use std::f64::consts::PI;
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::patterns::{Bit, Code, Method, Patterns, RUN};
+use super::simd::{inlined, level, load, store, vectorized};
+use crate::error::Result;
+use crate::image::{BLOCK, Buffer, Plane, Raster, Rect};
+
+/// A strip's width, and its greatest height.
+pub const WIDTH: usize = BLOCK;
+pub const HEIGHT: usize = RUN / WIDTH;
+
+/// On float images, a sample this near its centre, relatively, is a tie: the two steps of
+/// interpolation round a flat area six times, by half an epsilon each.
+const TOLERANCE: f64 = 4.0 * f64::EPSILON;
+
+type Row = [f64; WIDTH];
+
+/// The sample offsets, rounded to five decimals as `numpy.round` does it.
+pub struct Circle {
+    /// `(p, row offset, column offset)`, with equal column offsets together.
+    by_column: Vec<(usize, f64, f64)>,
+    pub margin: usize,
+}
+
+impl Circle {
+    pub fn new(points: usize, radius: f64) -> Self {
+        let round = |offset: f64| (offset * 1e5).round_ties_even() / 1e5 + 0.0;
+        let sample = |p: usize| {
+            let angle = 2.0 * PI * p as f64 / points as f64;
+            (p, round(-radius * angle.sin()), round(radius * angle.cos()))
+        };
+        let mut by_column: Vec<_> = (0..points).map(sample).collect();
+        by_column.sort_by(|a, b| a.2.total_cmp(&b.2));
+        Self { by_column, margin: radius.ceil() as usize }
+    }
+
+    pub fn points(&self) -> usize {
+        self.by_column.len()
+    }
+}
+
+/// At most [`HEIGHT`] rows of [`WIDTH`] pixels, and what their samples reach.
+pub struct Strip<'a> {
+    circle: &'a Circle,
+    area: Rect,
+    /// The area grown by the margin, in rows of `stride`, with the area's own columns aligned.
+    pixels: Raster<f64>,
+    float: bool,
+}
+
+impl<'a> Strip<'a> {
+    /// The pixels that a strip with this top left corner and height reads.
+    pub fn reach(circle: &Circle, area: Rect) -> Rect {
+        let (margin, aligned) = (circle.margin as isize, circle.margin.next_multiple_of(4) as isize);
+        Rect::new(
+            area.top - margin..area.bottom + margin,
+            area.left - aligned..area.left + WIDTH as isize + aligned,
+        )
+    }
+
+    /// `plane` covers [`Self::reach`].
+    pub fn new(circle: &'a Circle, plane: &Plane, area: Rect) -> Result<Self> {
+        let pixels = plane.read(Self::reach(circle, area), |value| value.real)?;
+        Ok(Self { circle, area, pixels, float: plane.dtype.is_float() })
+    }
+
+    /// `WIDTH` pixels of each row from `(y, x)` down, counted from the strip's corner.
+    #[inline(always)]
+    fn lines(&self, y: isize, x: isize) -> Lines<'_> {
+        let start = self.pixels.index(self.area.top + y, self.area.left + x);
+        Lines { values: &self.pixels[start..], stride: self.pixels.rect.width() }
+    }
+
+    /// Calls `visit(p, row, samples)` for each of `taps`, in the order given, and each row.
+    #[inline(always)]
+    fn sweep<S: Simd>(
+        &self,
+        simd: S,
+        taps: &[(usize, f64, f64)],
+        mut visit: impl FnMut(usize, usize, Samples),
+    ) -> Result<()> {
+        let height = self.area.height();
+        let mut between = Buffer::<f64>::new((height + 2 * self.circle.margin) * WIDTH)?;
+        // Samples far apart vertically would waste the rows between them.
+        for group in taps.chunk_by(|a, b| a.2 == b.2 && (a.1 - b.1).abs() < height as f64) {
+            let dx = group[0].2;
+            let top = group.iter().map(|tap| tap.1.floor() as isize).min().unwrap_or(0);
+            let bottom = group.iter().map(|tap| tap.1.ceil() as isize).max().unwrap_or(0);
+            // A whole offset multiplies by 1 and adds a zero, which only changes an infinity.
+            let lines = if dx.fract() == 0.0 && !self.float {
+                self.lines(top, dx as isize)
+            } else {
+                let between = &mut between[..(height + (bottom - top) as usize) * WIDTH];
+                self.interpolate_columns(simd, top, dx, between);
+                Lines { values: between, stride: WIDTH }
+            };
+            for &(p, dy, _) in group {
+                let (floor, ceil) = (dy.floor() as isize, dy.ceil() as isize);
+                for row in 0..height {
+                    let y = self.area.top + row as isize;
+                    let fraction = (y as f64 + dy) - (y + floor) as f64;
+                    let [above, below] = [floor, ceil].map(|offset| lines.row(row + (offset - top) as usize));
+                    visit(p, row, Samples { above, below, fraction, exact: floor == ceil && !self.float });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn interpolate_columns<S: Simd>(&self, simd: S, top: isize, dx: f64, out: &mut [f64]) {
+        /// Vectors of columns whose weights stay in registers.
+        const VECTORS: usize = 4;
+        let n = S::f64s::LEN;
+        let (left, right) = (self.lines(top, dx.floor() as isize), self.lines(top, dx.ceil() as isize));
+        let lane = S::f64s::from_fn(simd, inlined!(|lane| lane as f64));
+        for first in (0..WIDTH).step_by(VECTORS * n) {
+            let mut fractions = [lane; VECTORS];
+            for (k, fraction) in fractions.iter_mut().enumerate() {
+                let x = lane + (self.area.left + (first + k * n) as isize) as f64;
+                *fraction = (x + dx) - (x + dx.floor());
+            }
+            for (row, out) in out.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+                let (left, right) = (left.row(row), right.row(row));
+                for (k, &fraction) in fractions.iter().enumerate() {
+                    let at = first + k * n;
+                    let (left, right): (S::f64s, S::f64s) = (load(simd, left, at), load(simd, right, at));
+                    store((S::f64s::splat(simd, 1.0) - fraction) * left + fraction * right, out, at);
+                }
+            }
+        }
+    }
+
+    /// Writes the codes to `out`, in rows of [`WIDTH`].
+    pub fn codes<T: Code>(&self, method: Method, out: &mut [f64]) -> Result<()> {
+        let mut codes = Buffer::<T>::new(self.area.height() * WIDTH)?;
+        self.patterns()?.map(method, &mut codes)?;
+        vectorized(inlined!(|| {
+            out.iter_mut().zip(&codes[..]).for_each(|(out, &code)| *out = code.into() as f64);
+        }));
+        Ok(())
+    }
+
+    fn patterns(&self) -> Result<Patterns> {
+        let len = self.area.height() * WIDTH;
+        let mut patterns = Patterns::new(self.circle.points())?;
+        patterns.clear(len);
+        let mut floors = Buffer::<f64>::new(len)?;
+        dispatch!(level(), simd => {
+            let mut centres = self.lines(0, 0);
+            if self.float {
+                for (row, floors) in floors.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+                    for (floor, &centre) in floors.iter_mut().zip(centres.row(row)) {
+                        // scikit-image subtracts, so that a sample of -inf is not at least a centre of -inf.
+                        let lowered = centre - (TOLERANCE * centre.abs() + 4.0 * f64::from_bits(1));
+                        *floor = if lowered < f64::MIN { f64::MIN } else { lowered };
+                    }
+                }
+                centres = Lines { values: &floors, stride: WIDTH };
+            }
+            self.sweep(simd, &self.circle.by_column, inlined!(|p, row, samples| {
+                let (mut bit, centres) = (patterns.bit(p), centres.row(row));
+                if samples.exact {
+                    set_row(simd, &mut bit, row, centres, inlined!(|at| load(simd, samples.above, at)));
+                } else {
+                    set_row(simd, &mut bit, row, centres, inlined!(|at| samples.interpolate(simd, at)));
+                }
+            }))
+        })?;
+        Ok(patterns)
+    }
+
+    /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`].
+    pub fn variances(&self, out: &mut [f64]) -> Result<()> {
+        let len = self.area.height() * WIDTH;
+        let mut taps = self.circle.by_column.clone();
+        taps.sort_by_key(|tap| tap.0);
+        // Sums and sums of squares; then, for floats, the first sample and the same about it.
+        let mut moments = Buffer::filled(5 * len, 0.0)?;
+        let (moments, _) = moments.as_chunks_mut::<WIDTH>();
+        let (moments, _) = moments.as_chunks_mut::<5>();
+        let points = taps.len() as f64;
+        dispatch!(level(), simd => {
+            self.sweep(simd, &taps, inlined!(|p, row, samples| {
+                accumulate(simd, samples, self.float.then_some(p == 0), &mut moments[row]);
+            }))?;
+            for (out, [sum, squares, _, near_sum, near_squares]) in out.chunks_exact_mut(WIDTH).zip(&*moments) {
+                for x in 0..WIDTH {
+                    let variance = (squares[x] - sum[x] * sum[x] / points) / points;
+                    out[x] = if variance == 0.0 { f64::NAN } else { variance };
+                }
+                for x in 0..if self.float { WIDTH } else { 0 } {
+                    // Where cancellation leaves only noise, the sums about the first sample take over.
+                    let near = (near_squares[x] - near_sum[x] * near_sum[x] / points) / points;
+                    let near = if near > TOLERANCE * TOLERANCE * squares[x] / points { near } else { f64::NAN };
+                    out[x] = if out[x] > TOLERANCE * squares[x] { out[x] } else { near };
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Lines<'a> {
+    values: &'a [f64],
+    stride: usize,
+}
+
+impl<'a> Lines<'a> {
+    #[inline(always)]
+    fn row(self, row: usize) -> &'a Row {
+        self.values[row * self.stride..].first_chunk().expect("a strip holds whole rows")
+    }
+}
+
+/// One row of one tap, before the vertical step.
+#[derive(Clone, Copy)]
+struct Samples<'a> {
+    above: &'a Row,
+    below: &'a Row,
+    fraction: f64,
+    /// Whether the samples are `above` as it stands.
+    exact: bool,
+}
+
+impl Samples<'_> {
+    #[inline(always)]
+    fn interpolate<S: Simd>(self, simd: S, at: usize) -> S::f64s {
+        load::<S, S::f64s>(simd, self.above, at) * (1.0 - self.fraction)
+            + load::<S, S::f64s>(simd, self.below, at) * self.fraction
+    }
+}
+
+#[inline(always)]
+fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: impl Fn(usize) -> S::f64s) {
+    let n = S::f64s::LEN;
+    let one = inlined!(|at: usize| sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at)));
+    let two = inlined!(|at: usize| one(at).narrow(one(at + n)));
+    let four = inlined!(|at: usize| two(at).narrow(two(at + 2 * n)));
+    for vector in 0..WIDTH / S::u8s::LEN {
+        let at = vector * S::u8s::LEN;
+        bit.set(simd, row * WIDTH + at, four(at).narrow(four(at + 4 * n)));
+    }
+}
+
+#[inline(always)]
+fn accumulate<S: Simd>(simd: S, samples: Samples, is_first: Option<bool>, moments: &mut [Row; 5]) {
+    let [sum, squares, first, near_sum, near_squares] = moments;
+    let add = inlined!(|g: S::f64s, sum: &mut Row, squares: &mut Row, at: usize| {
+        store(load::<S, S::f64s>(simd, sum, at) + g, sum, at);
+        store(load::<S, S::f64s>(simd, squares, at) + g * g, squares, at);
+    });
+    for vector in 0..WIDTH / S::f64s::LEN {
+        let at = vector * S::f64s::LEN;
+        let g = samples.interpolate(simd, at);
+        add(g, sum, squares, at);
+        match is_first {
+            Some(true) => store(g, first, at),
+            Some(false) => add(g - load::<S, S::f64s>(simd, first, at), near_sum, near_squares, at),
+            None => {}
+        }
+    }
+}

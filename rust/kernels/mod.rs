@@ -1,0 +1,20 @@
+//! Vectorised loops over one tile, on one thread.
+//!
+//! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits,
+//! [`patterns`] maps the bits to codes, and [`counting`] counts those.
+
+pub mod bins;
+pub mod chi2;
+pub mod counting;
+pub mod drop_in;
+pub mod erosion;
+pub mod filter;
+pub mod fractions;
+pub mod lanes;
+pub mod patterns;
+pub mod ring;
+pub mod sampling;
+pub mod simd;
+pub mod sliding;
+pub mod sums;
+mod weights;

@@ -1,0 +1,81 @@
+//! Reductions over a rectangle, whose results do not depend on the vector width.
+
+use bytemuck::Pod;
+
+use super::simd::{inlined, vectorized};
+use crate::image::{Raster, Rect};
+
+/// Partial sums kept side by side: enough to fill the adders at any vector width.
+const LANES: usize = 16;
+
+/// The sum of `term` over the pixels of `area` that are 1 in `mask`, added in a fixed order.
+pub fn sum<T: Pod>(
+    values: &Raster<T>,
+    mask: Option<&Raster<u8>>,
+    area: Rect,
+    term: impl Fn(T) -> f64,
+) -> f64 {
+    let width = area.width();
+    let tail: [u8; LANES] = std::array::from_fn(|lane| u8::from(lane < width % LANES));
+    vectorized(inlined!(move || {
+        let mut sums = [0.0; LANES];
+        let mut add = inlined!(|values: &[T; LANES], inside: [u8; LANES]| {
+            for lane in 0..LANES {
+                let term = term(values[lane]);
+                sums[lane] += if inside[lane] != 0 { term } else { 0.0 };
+            }
+        });
+        for y in area.rows() {
+            let (start, whole) = (values.index(y, area.left), width / LANES);
+            let (row, _) = values[start..][..(whole + 1) * LANES].as_chunks();
+            if let Some(mask) = mask {
+                let (inside, _) = mask[start..][..(whole + 1) * LANES].as_chunks::<LANES>();
+                for (values, &inside) in row[..whole].iter().zip(inside) {
+                    add(values, inside);
+                }
+                add(&row[whole], std::array::from_fn(|lane| inside[whole][lane] & tail[lane]));
+            } else {
+                for values in &row[..whole] {
+                    add(values, [1; LANES]);
+                }
+                add(&row[whole], tail);
+            }
+        }
+        sums.iter().sum()
+    }))
+}
+
+/// How many pixels of `area` are 1 in `mask`.
+pub fn count(mask: &Raster<u8>, area: Rect) -> usize {
+    vectorized(inlined!(|| {
+        let mut total = 0;
+        let packed = area.width() == mask.rect.width();
+        let (rows, len) = if packed { (1, area.area()) } else { (area.height(), area.width()) };
+        for y in area.rows().take(rows) {
+            // Sums of bytes are exact in 16 bits for this many.
+            for piece in mask[mask.index(y, area.left)..][..len].chunks(1 << 15) {
+                total += usize::from(piece.iter().fold(0, |sum, &inside| sum + u16::from(inside)));
+            }
+        }
+        total
+    }))
+}
+
+/// The least and greatest key among the pixels that are 1 in `mask`, or `none` if there are none.
+pub fn extremes<T: Pod + Ord>(keys: &Raster<T>, mask: Option<&Raster<u8>>, none: [T; 2]) -> [T; 2] {
+    let keys = &keys[..keys.rect.area()];
+    vectorized(inlined!(|| {
+        let [mut least, mut greatest] = none;
+        if let Some(mask) = mask {
+            for (&key, &inside) in keys.iter().zip(&mask[..]) {
+                least = least.min(if inside != 0 { key } else { none[0] });
+                greatest = greatest.max(if inside != 0 { key } else { none[1] });
+            }
+        } else {
+            for &key in keys {
+                (least, greatest) = (least.min(key), greatest.max(key));
+            }
+        }
+        [least, greatest]
+    }))
+}

@@ -1,0 +1,82 @@
+//! Code images with exact ties.
+
+use ndarray::ArrayViewMut3;
+
+use super::write_area;
+use crate::error::Result;
+use crate::image::{Border, Mask, Patch, Plane, Raster, Rect};
+use crate::kernels::erosion::erode;
+use crate::kernels::patterns::{Code, Method};
+use crate::kernels::ring::Ring;
+use crate::kernels::sampling::{self, AtLeast};
+use crate::parallel::{Item, Survey, Tiling, Workers};
+
+/// An image, padded without end, that gives the codes of any rectangle.
+pub struct Coder<'a> {
+    pub item: Item<'a>,
+    border: Border<'a>,
+    survey: Survey,
+}
+
+impl<'a> Coder<'a> {
+    /// Finds any fault in the items, so that none turns up once a result is half written.
+    pub fn of_items(items: &[Item<'a>], border: Border<'a>, workers: Workers) -> Result<Vec<Self>> {
+        let new = |&item: &Item<'a>| {
+            let mut survey = Survey::new(&item.plane, item.mask.as_ref(), item.plane.rect, workers)?;
+            if let Border::Constant(bytes) = border {
+                let constant = Plane::packed(bytes, Rect::of_shape([1, 1]), item.plane.dtype);
+                survey = survey.join(Survey::new(&constant, None, constant.rect, workers)?);
+            }
+            Ok(Self { item, border, survey })
+        };
+        items.iter().map(new).collect()
+    }
+
+    /// The codes of `area` and, if there is a mask, 1 where they are valid. The mask is padded as
+    /// the image is, and a constant border is inside it.
+    pub fn codes<T: Code>(
+        &self,
+        ring: &Ring,
+        method: Method,
+        area: Rect,
+    ) -> Result<(Raster<T>, Option<Raster<u8>>)> {
+        let bounds = area.grow(ring.margin());
+        let pixels =
+            self.survey.pixels(&Patch::new(self.item.plane, bounds, self.border)?.plane(), bounds)?;
+        let [codes] = sampling::codes(&pixels, ring, AtLeast, method, area)?;
+        let coded = |mask: Mask| {
+            let border =
+                if let Border::Constant(_) = self.border { Border::Constant(&[1]) } else { self.border };
+            let patch = Patch::new(mask.plane, bounds, border)?;
+            erode(&Mask { plane: patch.plane(), ..mask }.read(bounds)?, ring.margin())
+        };
+        Ok((codes, self.item.mask.map(coded).transpose()?))
+    }
+}
+
+/// Writes the codes of `area` in each image. Where a mask leaves no code, that is 0, and `missing` is 1.
+pub fn fill<T: Code>(
+    coders: &[Coder],
+    (ring, method): (&Ring, Method),
+    area: Rect,
+    mut out: ArrayViewMut3<T>,
+    mut missing: Option<ArrayViewMut3<u8>>,
+    workers: Workers,
+) -> Result<()> {
+    let tiling = Tiling::new(area, ring.margin());
+    let mut missing =
+        missing.iter_mut().flat_map(|missing| missing.outer_iter_mut()).flat_map(|plane| tiling.split(plane));
+    let tiles = coders
+        .iter()
+        .zip(out.outer_iter_mut())
+        .flat_map(|(coder, out)| tiling.split(out).map(move |tile| (coder, tile)));
+    workers.for_each(tiles.map(|tile| (tile, missing.next())), |((coder, (tile, out)), missing)| {
+        let (mut codes, coded) = coder.codes::<T>(ring, method, tile)?;
+        if let (Some(coded), Some((_, missing))) = (coded, missing) {
+            codes.update(&coded, |code, coded| if coded != 0 { code } else { T::zeroed() });
+            write_area(missing, &coded.map(|coded| coded ^ 1)?, tile);
+        }
+        write_area(out, &codes, tile);
+        Ok(())
+    })
+}

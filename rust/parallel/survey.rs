@@ -1,0 +1,89 @@
+//! A first look at a region's values, which decides how its tiles are read.
+
+use super::{Tiling, Workers};
+use crate::error::{Error, Result};
+use crate::image::{Dtype, Mask, Plane, Raster, Rect};
+use crate::kernels::lanes::{Longs, Pixels, Reals, Words};
+use crate::kernels::sums::extremes;
+
+/// Bounds on the keys of a region. They choose the fastest way to the codes, and never change one.
+#[derive(Clone, Copy)]
+pub struct Survey {
+    dtype: Dtype,
+    least: i64,
+    greatest: i64,
+}
+
+impl Survey {
+    /// Fails on NaN and infinity.
+    pub fn new(plane: &Plane, mask: Option<&Mask>, area: Rect, workers: Workers) -> Result<Self> {
+        let dtype = plane.dtype;
+        let join = |all: &mut [i64; 2], other: [i64; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
+        let look = |all: &mut [i64; 2], tile: Rect| {
+            let inside = mask.map(|mask| mask.read(tile)).transpose()?;
+            join(all, extremes(&plane.read(tile, |value| value.key)?, inside.as_ref(), [i64::MAX, i64::MIN]));
+            Ok(())
+        };
+        let [least, greatest] = match dtype {
+            Dtype::Bool | Dtype::U8 | Dtype::U16 => [0, u16::MAX.into()],
+            Dtype::I8 | Dtype::I16 => [i16::MIN.into(), i16::MAX.into()],
+            _ => workers.fold(Tiling::new(area, 0).tiles(), || Ok([i64::MAX, i64::MIN]), look, join)?,
+        };
+        // An empty region has no bounds of its own.
+        let [least, greatest] = if least <= greatest { [least, greatest] } else { [0, 0] };
+        match [greatest, least].map(|key| dtype.real(key)).into_iter().find(|value| !value.is_finite()) {
+            Some(value) => Err(Error::NotFinite { value }),
+            None => Ok(Self { dtype, least, greatest }),
+        }
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest), ..self }
+    }
+
+    /// What differences and values are multiplied by. For floats it is the power of two that
+    /// brings the largest to about 2^60: float32 then holds their sums, and far smaller ones too.
+    fn scale(self) -> f64 {
+        if !self.dtype.is_float() {
+            return 1.0;
+        }
+        let largest = self.dtype.real(self.least).abs().max(self.dtype.real(self.greatest).abs());
+        2f64.powi((60.0 - largest.log2().ceil()).min(1000.0) as i32)
+    }
+
+    pub fn pixels(self, plane: &Plane, area: Rect) -> Result<Pixels> {
+        if self.dtype.is_float() {
+            // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones.
+            let (lift, scale) = (self.scale().max(1.0), self.scale().min(1.0));
+            // The sample and the centre were each rounded once to the image's type. The weights, the
+            // products and the sums add a few roundings in float64.
+            let stored = if self.dtype == Dtype::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+            return Ok(Pixels::Reals(Reals {
+                pixels: plane.read(area, move |value| value.real * lift)?,
+                tolerance: stored + 8.0 * f64::EPSILON,
+                scale,
+                signed: self.dtype.real(self.least) < 0.0,
+            }));
+        }
+        if self.greatest.abs_diff(self.least) <= u16::MAX.into() {
+            let middle = (self.least as i16).wrapping_sub(i16::MIN);
+            return Ok(Pixels::Words(Words(
+                plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?,
+            )));
+        }
+        Ok(Pixels::Longs(Longs {
+            high: plane.read(area, |value| f64::from((value.key >> 32) as i32) * 2f64.powi(32))?,
+            low: plane.read(area, |value| f64::from(value.key as u32))?,
+        }))
+    }
+
+    /// The pixels less a constant, in the unit of their samples' differences.
+    pub fn values(self, plane: &Plane, area: Rect) -> Result<Raster<f64>> {
+        if matches!(self.dtype, Dtype::I64 | Dtype::U64) {
+            return plane.read(area, move |value| value.key.wrapping_sub(self.least) as u64 as f64);
+        }
+        let scale = self.scale();
+        let origin = self.dtype.real(self.least) * scale;
+        plane.read(area, move |value| value.real * scale - origin)
+    }
+}

@@ -1,0 +1,104 @@
+//! How a rectangle is cut into tiles.
+
+use ndarray::{ArrayViewMut, Axis, Dimension};
+
+use crate::image::Rect;
+use crate::kernels::counting::MOST_PIXELS;
+
+/// Tiles of equal shape, but for the last row and column.
+///
+/// The cut depends on the rectangle and the halo alone. Sums of floats over tiles are therefore
+/// the same for any number of workers.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    rect: Rect,
+    shape: [usize; 2],
+}
+
+impl Tiling {
+    /// Tiles that one call of a counting kernel can take, which also keeps them in the second cache.
+    pub fn new(rect: Rect, halo: usize) -> Self {
+        // Wide tiles read memory fastest, but a halo is cheapest around a square.
+        let height = (8 * halo).clamp(32, 160).min(rect.height()).max(1);
+        let width = even_cut(rect.width(), MOST_PIXELS / height);
+        let mut rows = rect.height().div_ceil(MOST_PIXELS / width).max(1);
+        if rows > 1 {
+            // Two threads then finish together.
+            rows = rows.next_multiple_of(2);
+        }
+        Self { rect, shape: [rect.height().div_ceil(rows).max(1), width] }
+    }
+
+    pub fn with_shape(rect: Rect, shape: [usize; 2]) -> Self {
+        Self { rect, shape }
+    }
+
+    fn counts(self) -> [usize; 2] {
+        [self.rect.height().div_ceil(self.shape[0]), self.rect.width().div_ceil(self.shape[1])]
+    }
+
+    /// In the order of reading.
+    pub fn tiles(self) -> impl ExactSizeIterator<Item = Rect> + Send {
+        let [rows, cols] = self.counts();
+        (0..rows * cols).map(move |index| self.tile(index / cols, index % cols))
+    }
+
+    /// The first row of tiles, the last, the second, and so on: a search for a bounding box can
+    /// then skip what lies between.
+    pub fn outside_in(self) -> impl ExactSizeIterator<Item = Rect> + Send {
+        let [rows, cols] = self.counts();
+        let row = move |turn: usize| if turn.is_multiple_of(2) { turn / 2 } else { rows - 1 - turn / 2 };
+        (0..rows * cols).map(move |index| self.tile(row(index / cols), index % cols))
+    }
+
+    fn tile(self, row: usize, col: usize) -> Rect {
+        let corner =
+            [self.rect.top + (row * self.shape[0]) as isize, self.rect.left + (col * self.shape[1]) as isize];
+        Rect::of_shape(self.shape).shift(corner).intersect(self.rect)
+    }
+
+    /// Each tile with its own part of `out`, whose first two axes have the rectangle's shape.
+    pub fn split<'a, T: Send, D: Dimension>(
+        self,
+        out: ArrayViewMut<'a, T, D>,
+    ) -> impl ExactSizeIterator<Item = (Rect, ArrayViewMut<'a, T, D>)> + Send {
+        let (mut below, mut band) = (Some(out), None);
+        let cut = |rest: &mut Option<ArrayViewMut<'a, T, D>>, axis: usize, len: usize| {
+            let (first, second) = rest.take().expect("the tiles cover the array").split_at(Axis(axis), len);
+            *rest = Some(second);
+            first
+        };
+        self.tiles().map(move |tile| {
+            if tile.left == self.rect.left {
+                band = Some(cut(&mut below, 0, tile.height()));
+            }
+            (tile, cut(&mut band, 1, tile.width()))
+        })
+    }
+}
+
+/// The length of the fewest, most even pieces of at most `longest` that make up `len`.
+fn even_cut(len: usize, longest: usize) -> usize {
+    len.div_ceil(len.div_ceil(longest).max(1)).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiles_are_small_and_cover_everything_once() {
+        for shape in [[1, 1], [255, 257], [256, 256], [1, 200_000], [200_000, 3], [700, 2500]] {
+            for halo in [0, 3, 16, 1000] {
+                let mut visits = ndarray::Array2::<u8>::zeros(shape);
+                for (tile, mut part) in
+                    Tiling::new(Rect::of_shape(shape).shift([5, -7]), halo).split(visits.view_mut())
+                {
+                    assert!(tile.area() <= MOST_PIXELS && part.shape() == tile.shape());
+                    part += 1;
+                }
+                assert!(visits.iter().all(|&n| n == 1));
+            }
+        }
+    }
+}
