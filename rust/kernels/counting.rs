@@ -2,29 +2,37 @@
 //!
 //! Codes lie in `0..levels`. A pixel without one holds `levels`, and is counted nowhere.
 //!
-//! Counting is bound by stores, one for each increment. So vectors compute the bins, a table of
-//! 16-bit counters in the first cache takes the increments, and one increment serves two pairs.
+//! Counting is bound by stores, one for each increment. So vectors compute the bins, a small table
+//! takes the increments, and one increment serves two pairs. No call counts 2^32 pixels.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u16x16, u32x16};
 
 use super::patterns::Code;
-use super::simd::{inlined, level, store};
+use super::simd::{inlined, level, load};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
 
-/// The most pixels that one call may count: a 16-bit counter cannot overflow.
-pub const MOST_PIXELS: usize = u16::MAX as usize;
-/// Bins that a 16-bit index reaches.
+/// Bins that a 16-bit index reaches. Counters are 32 bits wide: narrower ones take twice as long.
 const TABLE: usize = 1 << 16;
 /// Pixels whose bins are computed before they are counted.
 const BATCH: usize = 2048;
+/// Bins computed at a time. More would be wasted on the short rows of small cells.
+const GROUP: usize = 16;
+/// Neighbours often share a bin, and would wait for each other's stores. So they take turns at
+/// this many copies of a table.
+const COPIES: usize = 4;
+
+/// Whether the copies are small beside both the area and the caches.
+fn has_room_for_copies(size: usize, area: Rect) -> bool {
+    COPIES * size <= (area.area() / 2).min(TABLE / 2)
+}
 
 /// Packs the rows of `area` into batches: `fill(at, out)` writes whole blocks for the pixels from
 /// raster position `at` on, and `consume` takes the packed values and their number.
 #[inline(always)]
-fn in_batches<T: Code, U: Code>(
-    codes: &Raster<U>,
+fn in_batches<T: Code>(
+    raster: Rect,
     area: Rect,
     vector: usize,
     fill: impl Fn(usize, &mut [T]),
@@ -35,7 +43,10 @@ fn in_batches<T: Code, U: Code>(
     for y in area.rows() {
         for first in (0..area.width()).step_by(BATCH) {
             let len = BATCH.min(area.width() - first);
-            fill(codes.index(y, area.left) + first, &mut batch[filled..][..len.next_multiple_of(vector)]);
+            fill(
+                (y - raster.top) as usize * raster.width() + (area.left - raster.left) as usize + first,
+                &mut batch[filled..][..len.next_multiple_of(vector)],
+            );
             filled += len;
             if filled >= BATCH || (y + 1 == area.bottom && first + len == area.width()) {
                 consume(batch, std::mem::take(&mut filled));
@@ -53,16 +64,10 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
     if levels <= FEW {
         return dispatch!(level(), simd => compare_each(simd, codes, area, counts));
     }
-    if levels < TABLE.min(area.area()) {
+    if has_room_for_copies(levels + 1, area) {
         return joint([(codes, [0, 0])], levels, area, inlined!(|table| add(counts, table)));
     }
-    for y in area.rows() {
-        for &code in codes.row(y, area) {
-            if let Some(count) = counts.get_mut(code.into() as usize) {
-                *count += 1;
-            }
-        }
-    }
+    area.rows().for_each(|y| increment_within(codes.row(y, area), counts));
     Ok(())
 }
 
@@ -75,7 +80,7 @@ fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts
         }
     });
     in_batches(
-        codes,
+        codes.rect,
         area,
         n,
         fill,
@@ -100,173 +105,193 @@ fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts
 }
 
 #[inline(always)]
-fn add(counts: &mut [u64], table: &[u16]) {
+fn add(counts: &mut [u64], table: &[u32]) {
     counts.iter_mut().zip(table).for_each(|(count, &n)| *count += u64::from(n));
 }
 
 /// Counts tuples of codes, each read at an offset from a pixel of `area`, and hands `flush` their
-/// table. It has `levels + 1` entries along each axis, at most [`TABLE`] in all.
+/// table. It has `levels + 1` entries along each axis, and at least a [`BLOCK`] to spare.
 #[inline(always)]
 fn joint<T: Code, const N: usize>(
     members: [(&Raster<T>, Offset); N],
     levels: usize,
     area: Rect,
-    flush: impl FnOnce(&[u16]),
+    flush: impl FnOnce(&[u32]),
 ) -> Result<()> {
-    debug_assert!(area.area() <= MOST_PIXELS);
     let side = levels + 1;
     let size = side.pow(N as u32);
-    // Neighbours often share a bin, and would wait for each other's stores: give them copies.
-    let copies =
-        [4, 2].into_iter().find(|copies| copies * size <= (area.area() / 2).min(TABLE / 4)).unwrap_or(1);
-    let mut table = Buffer::<u16>::new(TABLE)?;
-    let table: &mut [u16; TABLE] = table.first_chunk_mut().expect("the buffer is that long");
+    let copies = if has_room_for_copies(size, area) { COPIES } else { 1 };
+    let mut table = Buffer::<u32>::new(TABLE + BLOCK)?;
+    let table = &mut table[..];
     table[..copies * size].fill(0);
+    let rect = members[0].0.rect;
+    let members = members.map(|(codes, offset)| (&codes[..], codes.distance(offset)));
     dispatch!(level(), simd => {
-        let n = 2 * lanes(simd);
-        let fill = inlined!(|at: usize, out: &mut [u16]| {
-            let sources = members.map(|(codes, offset)| &codes[at.wrapping_add_signed(codes.distance(offset))..][..out.len()]);
-            bins(simd, sources, side as u16, (copies, size), out);
+        let copy = u16x16::from_fn(simd, |lane| (lane % copies * size) as u16);
+        let fill = inlined!(move |at, out: &mut [u16]| {
+            let groups = groups(members, at, out.len());
+            let out = &mut out.as_chunks_mut().0[..groups[0].len()];
+            for index in 0..groups[0].len() {
+                let mut bin = u16x16::splat(simd, 0);
+                for groups in groups {
+                    let codes = groups[index];
+                    bin = bin * side as u16 + u16x16::from_fn(simd, inlined!(|lane| codes[lane].into() as u16));
+                }
+                (bin + copy).store_array(&mut out[index]);
+            }
         });
-        in_batches(members[0].0, area, n, fill, inlined!(|batch, len| tally(&batch[..len], table)))?;
+        in_batches(rect, area, GROUP, fill, inlined!(|batch, len| tally(simd, &batch[..len], table)))?;
         let (first, rest) = table[..copies * size].split_at_mut(size);
         for copy in rest.chunks_exact(size) {
             first.iter_mut().zip(copy).for_each(|(sum, &n)| *sum += n);
         }
-        flush(first);
+        flush(table);
         Ok(())
     })
 }
 
+/// The `len` codes of each member, from its distance past `at`.
 #[inline(always)]
-fn lanes<S: Simd>(_: S) -> usize {
-    S::u16s::LEN
-}
-
-#[inline(always)]
-fn bins<S: Simd, T: Code, const N: usize>(
-    simd: S,
-    sources: [&[T]; N],
-    side: u16,
-    (copies, size): (usize, usize),
-    out: &mut [u16],
-) {
-    let n = S::u16s::LEN;
-    let copy = S::u16s::from_fn(simd, inlined!(|lane| lane as u16)) & (copies as u16 - 1);
-    let copy = copy * size as u16;
-    for vector in 0..out.len() / n {
-        let mut bin = S::u16s::splat(simd, 0);
-        for source in sources {
-            let codes = &source[vector * n..][..n];
-            bin = bin * side + S::u16s::from_fn(simd, inlined!(|lane| codes[lane].into() as u16));
-        }
-        store(bin + copy, out, vector * n);
+fn groups<T, const N: usize>(members: [(&[T], isize); N], at: usize, len: usize) -> [&[[T; GROUP]]; N] {
+    let mut groups: [&[_]; N] = [&[]; N];
+    for (groups, (codes, distance)) in groups.iter_mut().zip(members) {
+        *groups = &codes[at.wrapping_add_signed(distance)..].as_chunks().0[..len / GROUP];
     }
+    groups
 }
 
 #[inline(always)]
-fn tally(bins: &[u16], table: &mut [u16; TABLE]) {
-    /// The pattern of copies repeats after this many pixels.
-    const PERIOD: usize = 4;
-    const GROUP: usize = 32;
-    let (groups, rest) = bins.as_chunks::<GROUP>();
-    for group in groups {
+fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
+    // Apart from the vector code, or the compiler would pick each bin out of a vector.
+    #[inline(never)]
+    fn increment(bins: &[u16], table: &mut [u32; TABLE]) {
+        let (eights, rest) = bins.as_chunks::<8>();
+        for &eight in eights {
+            eight.iter().for_each(|&bin| table[usize::from(bin)] += 1);
+        }
+        rest.iter().for_each(|&bin| table[usize::from(bin)] += 1);
+    }
+    let table: &mut [u32; TABLE] = table.first_chunk_mut().expect("the table is that long");
+    let (n, mut done) = (S::u16s::LEN, 0);
+    for (index, group) in bins.as_chunks::<BLOCK>().0.iter().enumerate() {
         // In a flat area every increment would wait for the last.
-        let words: [u64; GROUP / PERIOD] = bytemuck::cast(*group);
-        if words.iter().fold(0, |differ, word| differ | (word ^ words[0])) == 0 {
-            group[..PERIOD].iter().for_each(|&bin| table[usize::from(bin)] += (GROUP / PERIOD) as u16);
-        } else {
-            group.iter().for_each(|&bin| table[usize::from(bin)] += 1);
+        let repeats = inlined!(|at: usize| load::<S, S::u16s>(simd, group, at).simd_eq(load::<S, S::u16s>(
+            simd,
+            group,
+            at + COPIES
+        )));
+        let mut flat = repeats(BLOCK - COPIES - n);
+        for vector in 0..BLOCK / n - 1 {
+            flat &= repeats(vector * n);
+        }
+        if flat.all_true() {
+            increment(&bins[done..index * BLOCK], table);
+            group[..COPIES].iter().for_each(|&bin| table[usize::from(bin)] += (BLOCK / COPIES) as u32);
+            done = (index + 1) * BLOCK;
         }
     }
-    rest.iter().for_each(|&bin| table[usize::from(bin)] += 1);
+    increment(&bins[done..], table);
 }
 
-/// Adds to the `levels` x `levels` matrix `counts` each pair of a code in `area` of `first` and the
-/// code `offset` away in `second`. The rasters are equally wide, and `offset` is between their
-/// corresponding positions.
-pub fn pairs<T: Code>(
-    [first, second]: [&Raster<T>; 2],
+/// Adds to the `levels` x `levels` matrix at the start of `counts` each pair of a code in `area` of
+/// `first` and the code `offset` further on in `second`. The rasters have the same shape.
+pub fn pairs(
+    [first, second]: [&Raster<u16>; 2],
     offset: Offset,
     area: Rect,
     levels: usize,
     counts: &mut [u64],
 ) -> Result<()> {
-    let side = levels + 1;
-    if side * side <= TABLE.min(area.area()) {
+    let (side, counts) = (levels + 1, &mut counts[..levels * levels]);
+    if has_room_for_copies(side * side, area) {
         return joint(
             [(first, [0, 0]), (second, offset)],
             levels,
             area,
             inlined!(|table| {
-                for (counts, row) in counts.chunks_exact_mut(levels).zip(table.chunks_exact(side)).take(levels) {
+                for (counts, row) in counts.chunks_exact_mut(levels).zip(table.chunks_exact(side)) {
                     add(counts, row);
                 }
             }),
         );
     }
-    let (distance, width) = (first.distance(offset), area.width());
-    let (a, b) = (&first[..], &second[..]);
-    for y in area.rows() {
-        let at = first.index(y, area.left);
-        for (&a, &b) in a[at..][..width].iter().zip(&b[at.wrapping_add_signed(distance)..]) {
-            let (a, b) = (a.into() as usize, b.into() as usize);
-            if a.max(b) < levels {
-                counts[a * levels + b] += 1;
+    let (members, levels) = ([(&first[..], 0), (&second[..], first.distance(offset))], levels as u32);
+    dispatch!(level(), simd => {
+        let fill = inlined!(move |at: usize, out: &mut [u32]| {
+            let [a, b] = groups(members, at, out.len());
+            for ((out, a), b) in out.as_chunks_mut().0.iter_mut().zip(a).zip(b) {
+                let widen = inlined!(|codes: &[u16; GROUP]| {
+                    let (low, high) = u16x16::load_array_ref(simd, codes).widen();
+                    low.combine(high)
+                });
+                // A blank first code leads past the matrix as it is.
+                let (a, b) = (widen(a), widen(b));
+                b.simd_eq(levels).select(u32x16::splat(simd, u32::MAX), a * levels + b).store_array(out);
             }
-        }
+        });
+        in_batches(first.rect, area, GROUP, fill, inlined!(|bins, len| increment_within(&bins[..len], counts)))
+    })
+}
+
+/// Passes over the bins that `counts` lacks.
+#[inline(never)]
+fn increment_within<T: Code>(bins: &[T], counts: &mut [u64]) {
+    let mut increment =
+        |&bin: &T| counts.get_mut(bin.into() as usize).into_iter().for_each(|count| *count += 1);
+    let (eights, rest) = bins.as_chunks::<8>();
+    for &eight in eights {
+        eight.iter().for_each(&mut increment);
     }
-    Ok(())
+    rest.iter().for_each(increment);
 }
 
 /// As [`pairs`], for two offsets within one raster, each with its own area. `counts` gets the
 /// matrix of the second offset `gap` bins after that of the first, or in the same place.
-pub fn two_pairs<T: Code>(
-    codes: &Raster<T>,
+pub fn two_pairs(
+    codes: &Raster<u16>,
     targets: [(Offset, Rect); 2],
     levels: usize,
     counts: &mut [u64],
     gap: usize,
 ) -> Result<()> {
-    let side = levels + 1;
     let shared = targets[0].1.intersect(targets[1].1);
-    // Summing the table of triples costs about as much as an increment for every sixth entry.
-    let worthwhile = side.pow(3) <= TABLE.min(6 * shared.area());
+    // Clearing and summing the table of triples costs an increment for every second entry.
+    let worthwhile = (levels + 1).pow(3) <= TABLE.min(2 * shared.area());
     if worthwhile {
-        let members = [(codes, [0, 0]), (codes, targets[0].0), (codes, targets[1].0)];
-        joint(members, levels, shared, inlined!(|table| margins(table, levels, counts, gap)))?;
+        let members = [(codes, targets[0].0), (codes, targets[1].0), (codes, [0, 0])];
+        joint(
+            members,
+            levels,
+            shared,
+            |table| dispatch!(level(), simd => margins(simd, table, levels, counts, gap)),
+        )?;
     }
     for ((offset, area), start) in targets.into_iter().zip([0, gap]) {
         let rest = if worthwhile { &area.around(shared)[..] } else { &[area] };
-        for &area in rest {
+        for &area in rest.iter().filter(|area| !area.is_empty()) {
             pairs([codes; 2], offset, area, levels, &mut counts[start..])?;
         }
     }
     Ok(())
 }
 
-/// Sums a table of triples (a, b, c) into the matrices (a, b) and (a, c).
+/// Sums a table of triples (b, c, a) into the matrices (a, b) and (a, c). With `a` along the rows,
+/// both are sums of whole rows.
 #[inline(always)]
-fn margins(table: &[u16], levels: usize, counts: &mut [u64], gap: usize) {
-    /// The longest side of a cube that fits [`TABLE`], in whole vectors.
-    const SIDE: usize = 48;
+fn margins<S: Simd>(simd: S, table: &[u32], levels: usize, counts: &mut [u64], gap: usize) {
     let side = levels + 1;
-    let keep: [u16; SIDE] = std::array::from_fn(|c| if c < side { u16::MAX } else { 0 });
-    for a in 0..levels {
-        let mut columns = [0; SIDE];
-        for b in 0..side {
-            let rest = &table[(a * side + b) * side..];
-            let mut row = [0; SIDE];
-            match rest.first_chunk::<SIDE>() {
-                Some(entries) => (0..SIDE).for_each(|c| row[c] = entries[c] & keep[c]),
-                None => row[..side].copy_from_slice(&rest[..side]),
-            }
-            (0..SIDE).for_each(|c| columns[c] += row[c]);
-            if b < levels {
-                counts[a * levels + b] += u64::from(row.iter().sum::<u16>());
+    for (start, [outer, inner]) in [(0, [side * side, side]), (gap, [side, side * side])] {
+        for kept in 0..levels {
+            for first in (0..levels).step_by(GROUP) {
+                let mut sums = u32x16::splat(simd, 0);
+                for summed in 0..side {
+                    sums += load::<S, u32x16<S>>(simd, table, kept * outer + summed * inner + first);
+                }
+                for (a, sum) in (first..levels).zip(sums.to_array()) {
+                    counts[start + a * levels + kept] += u64::from(sum);
+                }
             }
         }
-        add(&mut counts[gap + a * levels..][..levels], &columns);
     }
 }
 

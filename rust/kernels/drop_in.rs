@@ -9,6 +9,7 @@ use std::f64::consts::PI;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::flags::{flags, weave};
 use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
@@ -80,13 +81,13 @@ impl<'a> Strip<'a> {
         Lines { values: &self.pixels[start..], stride: self.pixels.rect.width() }
     }
 
-    /// Calls `visit(p, row, samples)` for each of `taps`, in the order given, and each row.
+    /// Calls `visit(p, samples)` for each of `taps`, in the order given.
     #[inline(always)]
     fn sweep<S: Simd>(
         &self,
         simd: S,
         taps: &[(usize, f64, f64)],
-        mut visit: impl FnMut(usize, usize, Samples),
+        mut visit: impl FnMut(usize, Samples),
     ) -> Result<()> {
         let height = self.area.height();
         let mut between = Buffer::<f64>::new((height + 2 * self.circle.margin) * WIDTH)?;
@@ -104,13 +105,15 @@ impl<'a> Strip<'a> {
                 Lines { values: between, stride: WIDTH }
             };
             for &(p, dy, _) in group {
-                let (floor, ceil) = (dy.floor() as isize, dy.ceil() as isize);
-                for row in 0..height {
-                    let y = self.area.top + row as isize;
-                    let fraction = (y as f64 + dy) - (y + floor) as f64;
-                    let [above, below] = [floor, ceil].map(|offset| lines.row(row + (offset - top) as usize));
-                    visit(p, row, Samples { above, below, fraction, exact: floor == ceil && !self.float });
+                let mut fractions = [0.0; HEIGHT];
+                for (fraction, row) in fractions.iter_mut().zip(0..) {
+                    let y = self.area.top as f64 + f64::from(row);
+                    *fraction = (y + dy) - (y + dy.floor());
                 }
+                let (above, below) =
+                    (lines.skip(dy.floor() as isize - top), lines.skip(dy.ceil() as isize - top));
+                let exact = dy.fract() == 0.0 && !self.float;
+                visit(p, Samples { above, below, fractions: &fractions[..height], exact });
             }
         }
         Ok(())
@@ -167,16 +170,22 @@ impl<'a> Strip<'a> {
                 }
                 centres = Lines { values: &floors, stride: WIDTH };
             }
-            self.sweep(simd, &self.circle.by_column, inlined!(|p, row, samples| {
-                let (mut bit, centres) = (patterns.bit(p), centres.row(row));
+            self.sweep(simd, &self.circle.by_column, inlined!(|p, samples| {
+                let mut bit = patterns.bit(p, len);
                 if samples.exact {
-                    set_row(simd, &mut bit, row, centres, inlined!(|at| load(simd, samples.above, at)));
+                    for row in 0..samples.fractions.len() {
+                        let above = samples.above.row(row);
+                        set_row(simd, &mut bit, row, centres.row(row), inlined!(|at| load(simd, above, at)));
+                    }
                 } else {
-                    set_row(simd, &mut bit, row, centres, inlined!(|at| samples.interpolate(simd, at)));
+                    for row in 0..samples.fractions.len() {
+                        set_row(simd, &mut bit, row, centres.row(row), samples.row(simd, row));
+                    }
                 }
-            }))
-        })?;
-        Ok(patterns)
+            }))?;
+            patterns.put_in_order(simd, 3);
+            Ok(patterns)
+        })
     }
 
     /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`].
@@ -190,8 +199,10 @@ impl<'a> Strip<'a> {
         let (moments, _) = moments.as_chunks_mut::<5>();
         let points = taps.len() as f64;
         dispatch!(level(), simd => {
-            self.sweep(simd, &taps, inlined!(|p, row, samples| {
-                accumulate(simd, samples, self.float.then_some(p == 0), &mut moments[row]);
+            self.sweep(simd, &taps, inlined!(|p, samples| {
+                for (row, moments) in moments.iter_mut().enumerate() {
+                    accumulate(simd, samples.row(simd, row), self.float.then_some(p == 0), moments);
+                }
             }))?;
             for (out, [sum, squares, _, near_sum, near_squares]) in out.chunks_exact_mut(WIDTH).zip(&*moments) {
                 for x in 0..WIDTH {
@@ -218,43 +229,59 @@ struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     #[inline(always)]
+    fn skip(self, rows: isize) -> Self {
+        Self { values: &self.values[rows as usize * self.stride..], ..self }
+    }
+
+    #[inline(always)]
     fn row(self, row: usize) -> &'a Row {
-        self.values[row * self.stride..].first_chunk().expect("a strip holds whole rows")
+        let start = row * self.stride;
+        self.values[start..start + WIDTH].try_into().expect("the slice is that long")
     }
 }
 
-/// One row of one tap, before the vertical step.
+/// One tap, before the vertical step.
 #[derive(Clone, Copy)]
 struct Samples<'a> {
-    above: &'a Row,
-    below: &'a Row,
-    fraction: f64,
+    above: Lines<'a>,
+    below: Lines<'a>,
+    /// For each row.
+    fractions: &'a [f64],
     /// Whether the samples are `above` as it stands.
     exact: bool,
 }
 
 impl Samples<'_> {
+    /// Gives the vector of samples that starts at a column.
     #[inline(always)]
-    fn interpolate<S: Simd>(self, simd: S, at: usize) -> S::f64s {
-        load::<S, S::f64s>(simd, self.above, at) * (1.0 - self.fraction)
-            + load::<S, S::f64s>(simd, self.below, at) * self.fraction
+    fn row<S: Simd>(self, simd: S, row: usize) -> impl Fn(usize) -> S::f64s {
+        let (above, below) = (self.above.row(row), self.below.row(row));
+        let fraction = S::f64s::splat(simd, self.fractions[row]);
+        let rest = S::f64s::splat(simd, 1.0) - fraction;
+        inlined!(move |at| load::<S, S::f64s>(simd, above, at) * rest
+            + load::<S, S::f64s>(simd, below, at) * fraction)
     }
 }
 
 #[inline(always)]
 fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: impl Fn(usize) -> S::f64s) {
     let n = S::f64s::LEN;
-    let one = inlined!(|at: usize| sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at)));
-    let two = inlined!(|at: usize| one(at).narrow(one(at + n)));
-    let four = inlined!(|at: usize| two(at).narrow(two(at + 2 * n)));
+    let one = inlined!(|at: usize| flags(sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at))));
+    let two = inlined!(|at: usize| weave::<S, 4>(one(at), one(at + n)));
+    let four = inlined!(|at: usize| weave::<S, 2>(two(at), two(at + 2 * n)));
     for vector in 0..WIDTH / S::u8s::LEN {
         let at = vector * S::u8s::LEN;
-        bit.set(simd, row * WIDTH + at, four(at).narrow(four(at + 4 * n)));
+        bit.set(simd, row * WIDTH + at, [four(at), four(at + 4 * n)]);
     }
 }
 
 #[inline(always)]
-fn accumulate<S: Simd>(simd: S, samples: Samples, is_first: Option<bool>, moments: &mut [Row; 5]) {
+fn accumulate<S: Simd>(
+    simd: S,
+    sample: impl Fn(usize) -> S::f64s,
+    is_first: Option<bool>,
+    moments: &mut [Row; 5],
+) {
     let [sum, squares, first, near_sum, near_squares] = moments;
     let add = inlined!(|g: S::f64s, sum: &mut Row, squares: &mut Row, at: usize| {
         store(load::<S, S::f64s>(simd, sum, at) + g, sum, at);
@@ -262,7 +289,7 @@ fn accumulate<S: Simd>(simd: S, samples: Samples, is_first: Option<bool>, moment
     });
     for vector in 0..WIDTH / S::f64s::LEN {
         let at = vector * S::f64s::LEN;
-        let g = samples.interpolate(simd, at);
+        let g = sample(at);
         add(g, sum, squares, at);
         match is_first {
             Some(true) => store(g, first, at),

@@ -8,22 +8,23 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
+use super::flags::{Flags, flags, unweaving, weave};
 use super::ring::Tap;
-use super::simd::{inlined, load};
+use super::simd::{inlined, load, store};
 use crate::error::Result;
 use crate::image::{Raster, Rect};
 
 /// One tap at as many pixels as a vector has 16-bit lanes. The compiler drops unused fields.
+///
+/// The lanes are in the order that suits the kind of pixel: see [`super::flags`].
 #[derive(Clone, Copy)]
 pub struct Sample<S: Simd> {
     /// Where the sample is above the centre, or ties with it.
-    pub at_least: S::mask16s,
+    pub at_least: Flags<S>,
     /// Where the sample is above the centre.
-    pub above: S::mask16s,
-    /// Sample less centre, zero for a tie: the first and second half of the pixels...
-    differences: [S::f32s; 2],
-    /// ...or the even and the odd pixels.
-    alternate: bool,
+    pub above: Flags<S>,
+    /// Sample less centre, zero for a tie: in the even lanes, and in the odd ones.
+    pub differences: [S::f32s; 2],
 }
 
 impl<S: Simd> Sample<S> {
@@ -32,25 +33,16 @@ impl<S: Simd> Sample<S> {
         S::u16s::LEN
     }
 
-    /// Sample less centre, in the order of the pixels.
-    #[inline(always)]
-    pub fn differences(&self) -> [S::f32s; 2] {
-        let [a, b] = self.differences;
-        if self.alternate { [a.zip_low(b), a.zip_high(b)] } else { [a, b] }
-    }
-
     /// Where the difference from the centre passes `test`.
     #[inline(always)]
-    pub fn satisfies(&self, test: impl Fn(S::f32s) -> S::mask32s) -> S::mask16s {
-        let (a, b) = (test(self.differences[0]), test(self.differences[1]));
-        if self.alternate { alternate::<S>(a, b) } else { a.narrow(b) }
+    pub fn satisfies(&self, test: impl Fn(S::f32s) -> S::mask32s) -> Flags<S> {
+        words::<S>(test(self.differences[0]), test(self.differences[1]))
     }
 }
 
 #[inline(always)]
-fn alternate<S: Simd>(even: S::mask32s, odd: S::mask32s) -> S::mask16s {
-    let lanes = (even.to_vector() & 0xffff) | (odd.to_vector() & !0xffff);
-    S::mask16s::from_vector(lanes.bitcast())
+fn words<S: Simd>(even: S::mask32s, odd: S::mask32s) -> Flags<S> {
+    weave::<S, 2>(flags(even), flags(odd))
 }
 
 /// Takes the samples of one tap, a vector of byte lanes at a time: the position in the run, and
@@ -73,6 +65,31 @@ impl Pixels {
             Self::Longs(longs) => longs.low.rect,
             Self::Reals(reals) => reals.pixels.rect,
             Self::Level(level) => level.pixels.rect,
+        }
+    }
+
+    /// How many times the two halves of a visit have been woven, once they are joined.
+    pub fn rounds(&self) -> u32 {
+        match self {
+            Self::Words(_) => 1,
+            Self::Level(_) => 2,
+            Self::Longs(_) | Self::Reals(_) => 3,
+        }
+    }
+
+    /// Takes values that are stored as [`Sample::differences`] are, to the order of the pixels.
+    #[inline(always)]
+    pub fn put_in_order<S: Simd>(&self, simd: S, values: &mut [f32]) {
+        let (n, halves) = (S::f32s::LEN, unweaving(simd, 1, size_of::<f32>()));
+        for values in values.chunks_exact_mut(2 * n) {
+            let (even, odd): (S::f32s, S::f32s) = (load(simd, values, 0), load(simd, values, n));
+            let (first, second) = match self {
+                Self::Words(_) => even.interleave(odd),
+                Self::Level(_) => (even, odd),
+                Self::Longs(_) | Self::Reals(_) => (even.swizzle_dyn(halves), odd.swizzle_dyn(halves)),
+            };
+            store(first, values, 0);
+            store(second, values, n);
         }
     }
 
@@ -160,10 +177,9 @@ impl Words {
                         (g.pairwise_dot_product(lane) - c.pairwise_dot_product(lane)).to_float()
                     });
                     Sample {
-                        at_least: g.simd_ge(c),
-                        above: g.simd_gt(c),
+                        at_least: flags(g.simd_ge(c)),
+                        above: flags(g.simd_gt(c)),
                         differences: [d(even), d(odd)],
-                        alternate: true,
                     }
                 }),
             );
@@ -182,10 +198,9 @@ impl Words {
                 ];
                 let c = [dot(centre, even), dot(centre, odd)];
                 Sample {
-                    at_least: !alternate::<S>(g[0].simd_lt(c[0]), g[1].simd_lt(c[1])),
-                    above: alternate::<S>(g[0].simd_gt(c[0]), g[1].simd_gt(c[1])),
+                    at_least: !words::<S>(g[0].simd_lt(c[0]), g[1].simd_lt(c[1])),
+                    above: words::<S>(g[0].simd_gt(c[0]), g[1].simd_gt(c[1])),
                     differences: [scaled(g[0] - c[0]), scaled(g[1] - c[1])],
-                    alternate: true,
                 }
             }),
         );
@@ -201,11 +216,15 @@ fn from_doubles<S: Simd>(
 ) -> Sample<S> {
     let n = S::f64s::LEN;
     let (a, b, c, d) = (part(at), part(at + n), part(at + 2 * n), part(at + 3 * n));
+    let join = inlined!(|[a, b, c, d]: [S::mask64s; 4]| weave::<S, 2>(
+        weave::<S, 4>(flags(a), flags(b)),
+        weave::<S, 4>(flags(c), flags(d))
+    ));
+    let (even, odd) = a.2.narrow(c.2).interleave(b.2.narrow(d.2));
     Sample {
-        at_least: a.0.narrow(b.0).narrow(c.0.narrow(d.0)),
-        above: a.1.narrow(b.1).narrow(c.1.narrow(d.1)),
-        differences: [a.2.narrow(b.2) * gain, c.2.narrow(d.2) * gain],
-        alternate: false,
+        at_least: join([a.0, b.0, c.0, d.0]),
+        above: join([a.1, b.1, c.1, d.1]),
+        differences: [even * gain, odd * gain],
     }
 }
 
@@ -321,12 +340,7 @@ impl Level {
                 (at_least, above, (above | !at_least).select((g - c) * share, S::f32s::splat(simd, 0.0)))
             });
             let (a, b) = (part(at, g[0]), part(at + S::f32s::LEN, g[1]));
-            Sample {
-                at_least: a.0.narrow(b.0),
-                above: a.1.narrow(b.1),
-                differences: [a.2, b.2],
-                alternate: false,
-            }
+            Sample { at_least: words::<S>(a.0, b.0), above: words::<S>(a.1, b.1), differences: [a.2, b.2] }
         });
         let n = S::f32s::LEN;
         if tap.exact {

@@ -9,6 +9,7 @@ pub mod counting;
 pub mod drop_in;
 pub mod erosion;
 pub mod filter;
+pub mod flags;
 pub mod fractions;
 pub mod lanes;
 pub mod patterns;

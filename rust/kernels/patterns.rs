@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::flags::{Flags, unweaving, weave};
 use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
 use crate::image::Buffer;
@@ -105,9 +106,23 @@ impl Patterns {
         self.planes[..self.points.div_ceil(8) * len].fill(0);
     }
 
+    /// Bit `p` of the first `len` pixels.
     #[inline(always)]
-    pub fn bit(&mut self, p: usize) -> Bit<'_> {
-        Bit { plane: &mut self.planes[p / 8 * self.len..][..self.len], weight: 1 << (p % 8) }
+    pub fn bit(&mut self, p: usize, len: usize) -> Bit<'_> {
+        Bit { plane: &mut self.planes[p / 8 * self.len..][..len], weight: 1 << (p % 8) }
+    }
+
+    /// Undoes the weaving, once every bit is set.
+    #[inline(always)]
+    pub fn put_in_order<S: Simd>(&mut self, simd: S, rounds: u32) {
+        let order = match rounds {
+            1 => unweaving(simd, 1, 1),
+            2 => unweaving(simd, 2, 1),
+            _ => unweaving(simd, 3, 1),
+        };
+        for bits in self.planes[..self.points.div_ceil(8) * self.len].chunks_exact_mut(S::u8s::LEN) {
+            S::u8s::from_slice(simd, bits).swizzle_dyn(order).store_slice(bits);
+        }
     }
 
     #[inline(always)]
@@ -212,17 +227,18 @@ fn least_rotations<T: Code>(codes: &mut [T], points: usize) {
 }
 
 /// One bit of every pixel in a run.
+#[derive(Default)]
 pub struct Bit<'a> {
     plane: &'a mut [u8],
     weight: u8,
 }
 
 impl Bit<'_> {
-    /// Sets the bit in the vector of pixels that starts at `at`.
+    /// Sets the bit in the vector of pixels that starts at `at`, given its two halves.
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, simd: S, at: usize, on: S::mask8s) {
+    pub fn set<S: Simd>(&mut self, simd: S, at: usize, [first, second]: [Flags<S>; 2]) {
         let bits: S::u8s = load(simd, self.plane, at);
-        store(bits | (on.to_vector().cast_unsigned() & self.weight), self.plane, at);
+        store(bits | (weave::<S, 1>(first, second) & self.weight), self.plane, at);
     }
 }
 
@@ -260,7 +276,7 @@ mod tests {
             patterns.clear(RUN);
             let bits = |at: usize| at % (1 << points);
             for p in 0..points {
-                let Bit { plane, weight } = patterns.bit(p);
+                let Bit { plane, weight } = patterns.bit(p, RUN);
                 (0..RUN).for_each(|at| plane[at] |= weight * (bits(at) >> p & 1) as u8);
             }
             for method in Method::ALL {

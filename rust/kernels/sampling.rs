@@ -5,8 +5,9 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::flags::Flags;
 use super::lanes::{Pixels, Sample};
-use super::patterns::{Code, Method, Patterns, RUN};
+use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::ring::Ring;
 use super::simd::{inlined, level, load, store};
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::image::{Raster, Rect};
 
 /// Gives a sample one bit in each of `N` codes. A tuple of rules shares the sampling.
 pub trait Rule<const N: usize>: Copy {
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; N];
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; N];
 }
 
 /// The sign bit of LBP: `d >= 0`.
@@ -23,7 +24,7 @@ pub struct AtLeast;
 
 impl Rule<1> for AtLeast {
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; 1] {
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
         [sample.at_least]
     }
 }
@@ -34,7 +35,7 @@ pub struct Above;
 
 impl Rule<1> for Above {
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; 1] {
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
         [sample.above]
     }
 }
@@ -53,21 +54,21 @@ impl Magnitude {
 
 impl Rule<1> for Magnitude {
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; 1] {
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
         [sample.satisfies(inlined!(|d| d.abs().simd_ge(self.0)))]
     }
 }
 
 impl<A: Rule<1>, B: Rule<1>> Rule<2> for (A, B) {
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; 2] {
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 2] {
         [self.0.bits(sample)[0], self.1.bits(sample)[0]]
     }
 }
 
 impl<A: Rule<1>, B: Rule<1>, C: Rule<1>> Rule<3> for (A, B, C) {
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [S::mask16s; 3] {
+    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 3] {
         [self.0.bits(sample)[0], self.1.bits(sample)[0], self.2.bits(sample)[0]]
     }
 }
@@ -108,14 +109,22 @@ fn set_bits<const N: usize>(
     patterns: &mut [Patterns; N],
 ) {
     patterns.iter_mut().for_each(|patterns| patterns.clear(run.len()));
-    dispatch!(level(), simd => for (p, tap) in ring.taps.iter().enumerate() {
-        let mut bits = patterns.each_mut().map(|patterns| patterns.bit(p));
-        pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-            let (first, second) = (rule.bits(&first), rule.bits(&second));
-            for k in 0..N {
-                bits[k].set(simd, at, first[k].narrow(second[k]));
+    dispatch!(level(), simd => {
+        for (p, tap) in ring.taps.iter().enumerate() {
+            let mut bits: [Bit; N] = std::array::from_fn(|_| Bit::default());
+            for (bit, patterns) in bits.iter_mut().zip(&mut *patterns) {
+                *bit = patterns.bit(p, run.len());
             }
-        }));
+            pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
+                let (first, second) = (rule.bits(&first), rule.bits(&second));
+                for k in 0..N {
+                    bits[k].set(simd, at, [first[k], second[k]]);
+                }
+            }));
+        }
+        for patterns in patterns {
+            patterns.put_in_order(simd, pixels.rounds());
+        }
     });
 }
 
@@ -123,7 +132,7 @@ fn set_bits<const N: usize>(
 pub fn magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
     #[inline(always)]
     fn add<S: Simd>(simd: S, sample: Sample<S>, sums: &mut [f32], at: usize) {
-        for (half, d) in sample.differences().into_iter().enumerate() {
+        for (half, d) in sample.differences.into_iter().enumerate() {
             let at = at + half * S::f32s::LEN;
             store(load::<S, S::f32s>(simd, sums, at) + d.abs(), sums, at);
         }
@@ -132,12 +141,15 @@ pub fn magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32
     for run in raster.runs(area, RUN) {
         let sums = &mut raster[run.clone()];
         sums.fill(0.0);
-        dispatch!(level(), simd => for tap in &ring.taps {
-            let sums = &mut sums[..run.len()];
-            pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-                add(simd, first, sums, at);
-                add(simd, second, sums, at + first.pixels());
-            }));
+        dispatch!(level(), simd => {
+            for tap in &ring.taps {
+                let sums = &mut sums[..run.len()];
+                pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
+                    add(simd, first, sums, at);
+                    add(simd, second, sums, at + first.pixels());
+                }));
+            }
+            pixels.put_in_order(simd, sums);
         });
     }
     Ok(raster)

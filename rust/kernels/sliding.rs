@@ -6,31 +6,50 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x8, i32x8};
 
 use super::patterns::Code;
-use super::simd::level;
+use super::simd::{inlined, level, store};
 use crate::error::Result;
 use crate::image::Buffer;
 
 /// Bins that slide together. Wider vectors would be mostly empty at the usual ten bins.
-pub const LANES: usize = 8;
+const LANES: usize = 8;
 
 /// A histogram for each column of pixels, with one more bin for pixels that have no code.
-pub struct Columns {
+pub struct Columns<'a> {
     /// The first `LANES` bins of every column, then the next.
     counts: Buffer<[i32; LANES]>,
     width: usize,
     bins: usize,
+    /// The columns of each window, ascending.
+    spans: &'a [Range<usize>],
+    /// The windows that are the one before, moved by one column, and are not among the last few.
+    steady: Range<usize>,
 }
 
-impl Columns {
-    pub fn new(width: usize, bins: usize) -> Result<Self> {
-        Ok(Self { counts: Buffer::filled((bins / LANES + 1) * width, [0; LANES])?, width, bins })
+impl<'a> Columns<'a> {
+    pub fn new(width: usize, bins: usize, spans: &'a [Range<usize>]) -> Result<Self> {
+        let is_steady =
+            |&entry: &usize| spans[entry] == (spans[entry - 1].start + 1..spans[entry - 1].end + 1);
+        let limit = spans.len().saturating_sub(LANES);
+        let start = (1..limit).find(is_steady).unwrap_or(0);
+        let steady = start..start + (start.max(1)..limit).take_while(is_steady).count();
+        Ok(Self {
+            counts: Buffer::filled((bins / LANES + 1) * width, [0; LANES])?,
+            width,
+            bins,
+            spans,
+            steady,
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.counts.fill([0; LANES]);
     }
 
     pub fn add<T: Code>(&mut self, row: &[T], amount: i32) {
-        let (counts, width) = (&mut self.counts[..], self.width);
-        for (x, &bin) in row.iter().enumerate() {
+        let (counts, group) = (self.counts.as_flattened_mut(), (self.width - 1) * LANES);
+        for (&bin, column) in row.iter().zip((0..).step_by(LANES)) {
             let bin = bin.into() as usize;
-            counts[bin / LANES * width + x][bin % LANES] += amount;
+            counts[column + bin + bin / LANES * group] += amount;
         }
     }
 
@@ -49,30 +68,45 @@ impl Columns {
         if total == 0 { f32::NAN } else { (total as f32).recip().next_up() }
     }
 
-    /// Writes the histogram of each span of columns, times its gain. Spans ascend, and `out` has
-    /// [`LANES`] values to spare.
-    pub fn histograms(&self, spans: &[Range<usize>], gains: &[f32], out: &mut [f32]) {
-        let bins = self.bins;
+    /// Writes the histogram of each window, times its gain.
+    pub fn histograms(&self, gains: &[f32], out: &mut [f32]) {
         // The last group of bins overshoots into the next entry, so it goes first.
-        dispatch!(level(), simd => for group in (0..bins.div_ceil(LANES)).rev() {
-            let columns = &self.counts[group * self.width..][..self.width];
-            let (mut sum, mut held) = (i32x8::splat(simd, 0), 0..0);
-            for (entry, (span, &gain)) in spans.iter().zip(gains).enumerate() {
-                if span.start == held.start + 1 && span.end == held.end + 1 {
-                    sum += i32x8::load_array(simd, columns[held.end]) - i32x8::load_array(simd, columns[held.start]);
-                } else {
-                    for &column in &columns[held.end..span.end] {
-                        sum += i32x8::load_array(simd, column);
-                    }
-                    for &column in &columns[held.start..span.start] {
-                        sum -= i32x8::load_array(simd, column);
-                    }
-                }
-                held = span.clone();
-                let shares = sum.to_float::<f32x8<_>>() * gain;
-                let shares = shares.simd_gt(1.0).select(f32x8::splat(simd, 1.0), shares);
-                shares.store_slice(&mut out[entry * bins + group * LANES..][..LANES]);
-            }
+        dispatch!(level(), simd => for group in (0..self.bins.div_ceil(LANES)).rev() {
+            self.slide(simd, &self.counts[group * self.width..][..self.width], gains, &mut out[group * LANES..]);
         });
+    }
+
+    #[inline(always)]
+    fn slide<S: Simd>(&self, simd: S, columns: &[[i32; LANES]], gains: &[f32], out: &mut [f32]) {
+        let vector = inlined!(|column: &[i32; LANES]| i32x8::load_array_ref(simd, column));
+        let shares = inlined!(|sum: i32x8<S>, gain: f32| {
+            let shares = sum.to_float::<f32x8<S>>() * gain;
+            shares.simd_gt(1.0).select(f32x8::splat(simd, 1.0), shares)
+        });
+        let (mut sum, mut held, mut entry) = (i32x8::splat(simd, 0), 0..0, 0);
+        while entry < self.spans.len() {
+            if self.steady.contains(&entry) {
+                let moves = columns[held.end..].iter().zip(&columns[held.start..]);
+                for ((entering, leaving), &gain) in moves.zip(&gains[self.steady.clone()]) {
+                    sum += vector(entering) - vector(leaving);
+                    store(shares(sum, gain), out, entry * self.bins);
+                    entry += 1;
+                }
+                held = self.spans[entry - 1].clone();
+            }
+            let span = self.spans[entry].clone();
+            for column in &columns[held.end..span.end] {
+                sum += vector(column);
+            }
+            for column in &columns[held.start..span.start] {
+                sum -= vector(column);
+            }
+            let (shares, out) = (shares(sum, gains[entry]), &mut out[entry * self.bins..]);
+            match out.first_chunk_mut() {
+                Some(out) => shares.store_array(out),
+                None => out.copy_from_slice(&shares.as_slice()[..out.len()]),
+            }
+            (held, entry) = (span, entry + 1);
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::image::{Buffer, Raster, Rect};
 use crate::kernels::bins::Bins;
 use crate::kernels::patterns::{Code, Method, with_code};
 use crate::kernels::ring::Ring;
-use crate::kernels::sliding::{Columns, LANES};
+use crate::kernels::sliding::Columns;
 use crate::parallel::{Tiling, Workers};
 
 #[derive(Clone, Copy)]
@@ -80,15 +80,14 @@ fn slide<T: Code>(
     );
     let within = |span: Range<isize>| (span.start - area.left) as usize..(span.end - area.left) as usize;
     let spans: Vec<_> = (entries.left..entries.right).map(|j| within(cols_of(j))).collect();
-    let mut columns = Columns::new(area.width(), bins)?;
-    let [mut entering, mut leaving] = [(); 2].map(|()| Rows::<T> { block, area, band: None, next: area.top });
+    let mut columns = Columns::new(area.width(), bins, &spans)?;
+    let mut codes = Rows::<T> { block, area, bands: Vec::new(), held: 0..0 };
     let mut gains = Buffer::<f32>::new(spans.len())?;
-    let mut row = Buffer::<f32>::new(spans.len() * bins + LANES)?;
+    let mut row = Buffer::<f32>::new(spans.len() * bins)?;
     let mut gains_are_for = 0;
     for (i, mut out) in entries.rows().zip(out.outer_iter_mut()) {
         let rows = rows_of(i);
-        entering.advance(rows.end, workers, |codes| columns.add(codes, 1))?;
-        leaving.advance(rows.start, workers, |codes| columns.add(codes, -1))?;
+        codes.advance(rows.clone(), &mut columns, workers)?;
         if let Some(mask) = item.mask {
             let y = window.centre(0, i);
             let centres = mask.read(Rect { top: y, bottom: y + 1, ..area })?;
@@ -107,47 +106,64 @@ fn slide<T: Code>(
                 .for_each(|(gain, span)| *gain = Columns::gain(rows.len() * span.len()));
             gains_are_for = rows.len();
         }
-        columns.histograms(&spans, &gains, &mut row);
-        match out.as_slice_mut() {
-            Some(out) => out.copy_from_slice(&row[..out.len()]),
-            None => out
-                .rows_mut()
-                .into_iter()
-                .zip(row.chunks(bins))
-                .for_each(|(out, entry)| write_row(out, entry)),
+        if let Some(out) = out.as_slice_mut() {
+            columns.histograms(&gains, out);
+        } else {
+            columns.histograms(&gains, &mut row);
+            out.rows_mut().into_iter().zip(row.chunks(bins)).for_each(|(out, entry)| write_row(out, entry));
         }
     }
     Ok(())
 }
 
-/// The rows of bin indices in `area`, coded a band at a time. A pixel without a code gets the number of bins.
+/// The rows of bin indices in `area`, coded a band at a time. A pixel without a code gets the
+/// number of bins.
 struct Rows<'a, T> {
     block: &'a Block<'a>,
     area: Rect,
-    band: Option<(Raster<T>, Rect)>,
-    next: isize,
+    bands: Vec<(Raster<T>, Rect)>,
+    /// The rows in the window.
+    held: Range<isize>,
 }
 
 impl<T: Code> Rows<'_, T> {
-    /// Visits the rows up to `end` that have not been visited.
-    fn advance(&mut self, end: isize, workers: Workers, mut visit: impl FnMut(&[T])) -> Result<()> {
-        let Block { coder, ring, method, bins } = *self.block;
-        for y in self.next..end {
-            if self.band.as_ref().is_none_or(|(_, band)| y >= band.bottom) {
-                workers.check()?;
-                let height = (8 * ring.margin() as isize).clamp(32, 128);
-                let band = Rect { top: y, bottom: self.area.bottom.min(y + height), ..self.area };
-                let (mut codes, coded) = coder.codes::<T>(ring, method, band)?;
-                bins.index(&mut codes, band);
-                if let Some(coded) = coded {
-                    let blank = T::truncate(bins.size() as u64);
-                    codes.update(&coded, move |code, coded| if coded != 0 { code } else { blank });
-                }
-                self.band = Some((codes, band));
-            }
-            self.band.iter().for_each(|(codes, band)| visit(codes.row(y, *band)));
+    /// Moves the window down to `rows`.
+    fn advance(&mut self, rows: Range<isize>, columns: &mut Columns, workers: Workers) -> Result<()> {
+        /// A taller window codes its rows again as they leave, so as not to hold them all.
+        const MOST_KEPT: usize = 512;
+        if rows.start >= self.held.end {
+            columns.clear();
+            self.held = rows.start..rows.start;
         }
-        self.next = self.next.max(end);
+        let (entering, leaving) = (self.held.end..rows.end, self.held.start..rows.start);
+        for (y, amount) in leaving.map(|y| (y, -1)).chain(entering.map(|y| (y, 1))) {
+            let known = self.bands.iter().position(|(_, band)| band.rows().contains(&y));
+            if known.is_none() {
+                workers.check()?;
+                let wanted = |band: &Rect| {
+                    band.bottom > rows.start
+                        && (band.top <= rows.start || rows.len() <= MOST_KEPT || band.bottom > rows.end)
+                };
+                self.bands.retain(|(_, band)| wanted(band));
+                self.bands.push(self.band(y)?);
+            }
+            let (codes, band) = &self.bands[known.unwrap_or(self.bands.len() - 1)];
+            columns.add(codes.row(y, *band), amount);
+        }
+        self.held = rows;
         Ok(())
+    }
+
+    fn band(&self, top: isize) -> Result<(Raster<T>, Rect)> {
+        let Block { coder, ring, method, bins } = *self.block;
+        let height = (8 * ring.margin() as isize).clamp(32, 128);
+        let band = Rect { top, bottom: self.area.bottom.min(top + height), ..self.area };
+        let (mut codes, coded) = coder.codes::<T>(ring, method, band)?;
+        bins.index(&mut codes, band);
+        if let Some(coded) = coded {
+            let blank = T::truncate(bins.size() as u64);
+            codes.update(&coded, move |code, coded| if coded != 0 { code } else { blank });
+        }
+        Ok((codes, band))
     }
 }

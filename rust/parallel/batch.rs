@@ -1,11 +1,11 @@
 //! One descriptor on many regions.
 
 use super::region::describe;
+use super::tiling::TILE_PIXELS;
 use super::{Grid, Workers};
 use crate::descriptors::Descriptor;
 use crate::error::Result;
 use crate::image::{Mask, Plane, Rect};
-use crate::kernels::counting::MOST_PIXELS;
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
@@ -42,8 +42,8 @@ pub fn describe_batch<'a>(
         };
     // Whole items go to threads, but for those so large that the other threads would wait for them.
     let total: usize = (0..count).map(|index| item(index).pixels()).sum();
-    let is_large = |item: &Item| item.pixels() > MOST_PIXELS.max(total / (4 * workers.threads()));
-    let group = (count * MOST_PIXELS / (8 * total).max(1)).max(1);
+    let is_large = |item: &Item| item.pixels() > TILE_PIXELS.max(total / (4 * workers.threads()));
+    let group = (count * TILE_PIXELS / (8 * total).max(1)).max(1);
 
     let mut outcomes: Vec<Outcome> = vec![Ok(0); count];
     let groups = out.chunks_mut(group * len).zip(outcomes.chunks_mut(group)).enumerate();

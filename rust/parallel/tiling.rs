@@ -3,7 +3,9 @@
 use ndarray::{ArrayViewMut, Axis, Dimension};
 
 use crate::image::Rect;
-use crate::kernels::counting::MOST_PIXELS;
+
+/// The most pixels in the core of a tile: its rasters then stay in the second cache.
+pub const TILE_PIXELS: usize = 1 << 16;
 
 /// Tiles of equal shape, but for the last row and column.
 ///
@@ -16,12 +18,11 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    /// Tiles that one call of a counting kernel can take, which also keeps them in the second cache.
     pub fn new(rect: Rect, halo: usize) -> Self {
         // Wide tiles read memory fastest, but a halo is cheapest around a square.
         let height = (8 * halo).clamp(32, 160).min(rect.height()).max(1);
-        let width = even_cut(rect.width(), MOST_PIXELS / height);
-        let mut rows = rect.height().div_ceil(MOST_PIXELS / width).max(1);
+        let width = even_cut(rect.width(), TILE_PIXELS / height);
+        let mut rows = rect.height().div_ceil(TILE_PIXELS / width).max(1);
         if rows > 1 {
             // Two threads then finish together.
             rows = rows.next_multiple_of(2);
@@ -94,7 +95,7 @@ mod tests {
                 for (tile, mut part) in
                     Tiling::new(Rect::of_shape(shape).shift([5, -7]), halo).split(visits.view_mut())
                 {
-                    assert!(tile.area() <= MOST_PIXELS && part.shape() == tile.shape());
+                    assert!(tile.area() <= TILE_PIXELS && part.shape() == tile.shape());
                     part += 1;
                 }
                 assert!(visits.iter().all(|&n| n == 1));

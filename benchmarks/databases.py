@@ -1,0 +1,95 @@
+"""The papers' databases, and what the papers do to their images."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sklbp._files import read_image
+from sklbp.datasets import load_folder
+
+NAMES = ("kth_tips", "brodatz", "corel1k", "orl_faces")
+
+
+def load(root, name):
+    """Return the 8-bit grey or RGB images of one database, and their labels."""
+    if name != "brodatz":
+        paths, labels = load_folder(Path(root, name))
+        return [read_image(path) for path in paths], labels
+    # Each sheet is a class, cut into nine tiles.
+    sheets = sorted(Path(root, name).glob("*.gif"))
+    tiles = [
+        read_image(sheet)[:639, :639].reshape(3, 213, 3, 213).swapaxes(1, 2) for sheet in sheets
+    ]
+    return list(np.reshape(tiles, (-1, 213, 213))), np.repeat([sheet.stem for sheet in sheets], 9)
+
+
+def resized(picture, factor):
+    return picture.resize([round(side * factor) for side in picture.size], Image.Resampling.BICUBIC)
+
+
+def rotated(image, rng):
+    """Enlarge by half, turn by any angle, and crop the centre to the original size."""
+    turned = resized(Image.fromarray(image), 1.5).rotate(
+        rng.uniform(0, 360), Image.Resampling.BICUBIC
+    )
+    rows, cols = image.shape[:2]
+    top, left = (turned.height - rows) // 2, (turned.width - cols) // 2
+    return np.asarray(turned)[top : top + rows, left : left + cols]
+
+
+def rescaled(image, rng):
+    return np.asarray(resized(Image.fromarray(image), rng.choice(np.linspace(0.6, 3, 13))))
+
+
+def noisy(variance):
+    def add_noise(image, rng):
+        return (
+            (image + rng.normal(0, 255 * variance**0.5, image.shape))
+            .round()
+            .clip(0, 255)
+            .astype("u1")
+        )
+
+    return add_noise
+
+
+def compressed(quality):
+    def compress(image, rng):
+        file = io.BytesIO()
+        Image.fromarray(image).save(file, "JPEG", quality=quality)
+        return np.asarray(Image.open(file))
+
+    return compress
+
+
+#: These change every image, in training and in testing.
+CHANGES = {
+    "clean": lambda image, rng: image,
+    "rotated": rotated,
+    "rescaled": rescaled,
+    **{f"noise-{variance}": noisy(variance) for variance in (0.02, 0.04, 0.06, 0.08, 0.1)},
+    **{f"jpeg-{quality}": compressed(quality) for quality in (90, 70, 50, 30)},
+}
+#: These change the test images alone.
+INVERSIONS = {
+    "inverted": lambda image, rng: 255 - image,
+    "inverted-sqrt": lambda image, rng: 255 - np.sqrt(image, dtype=float),
+}
+
+
+def changed(images, condition):
+    rng = np.random.default_rng(0)
+    return [(CHANGES | INVERSIONS)[condition](image, rng) for image in images]
+
+
+def splits(labels, count, first_seed=0):
+    """Yield masks of the training images: half of each class, as 40 of 81 and 5 of 9."""
+    for seed in range(first_seed, first_seed + count):
+        rng, train = np.random.default_rng(seed), np.zeros(len(labels), bool)
+        for label in np.unique(labels):
+            members = np.flatnonzero(labels == label)
+            half = (len(members) + (len(members) < 10)) // 2
+            train[rng.choice(members, half, replace=False)] = True
+        yield train

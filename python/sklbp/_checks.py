@@ -1,0 +1,90 @@
+"""Checks of scalar arguments. Each error names the argument and shows its value."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def _number(name: str, value: Any, expected: str) -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be {expected}, got {value!r}")
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def whole(name: str, value: Any, least: int = 1, most: int = 2**31 - 1) -> int:
+    """Return a whole number within limits. A float such as 8.0 is one."""
+    if type(value) is int and least <= value <= most:
+        return value
+    expected = f"a whole number from {least} to {most}"
+    number = _number(name, value, expected)
+    if not least <= number <= most or number != int(number):
+        raise ValueError(f"{name} must be {expected}, got {value!r}")
+    return int(number)
+
+
+def odd(name: str, value: Any, most: int) -> int:
+    """Return the side of a window that has a centre."""
+    side = whole(name, value, 1, most)
+    if side % 2 == 0:
+        raise ValueError(f"{name} must be odd, so that it has a centre, got {value!r}")
+    return side
+
+
+def real(name: str, value: Any, least: float, most: float) -> float:
+    """Return a number from `least` to `most`."""
+    expected = f"a number from {least:g} to {most:g}"
+    number = _number(name, value, expected)
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be {expected}, got {value!r}")
+    return float(number)
+
+
+def positive(name: str, value: Any, most: float) -> float:
+    """Return a number above 0 and at most `most`."""
+    if type(value) not in (int, float) or not math.ulp(0) <= value <= most:
+        expected = f"a number above 0 and at most {most:g}"
+        if not 0 < _number(name, value, expected) <= most:
+            raise ValueError(f"{name} must be {expected}, got {value!r}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    """Return True or False."""
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def option(name: str, value: Any, options: Sequence[T]) -> T:
+    """Return one of `options`. Letter case does not matter."""
+    key = value.lower() if isinstance(value, str) else value
+    if not (key is None or isinstance(key, str)) or key not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}")
+    return options[options.index(key)]
+
+
+def threads(workers: Any, name: str = "workers") -> int | None:
+    """Return a number of threads, or None for as many as the machine allows."""
+    if workers is None:
+        return None
+    count = whole(name, workers, -1)
+    if count == 0:
+        raise ValueError(f"{name} must be a positive number, or -1 for all cores, got 0")
+    return None if count == -1 else count
+
+
+def cells(grid: Any) -> tuple[int, int] | None:
+    """Return the rows and columns of a grid. One number stands for both."""
+    if grid is None:
+        return None
+    sides = tuple(grid) if np.iterable(grid) else (grid, grid)
+    if len(sides) != 2:
+        raise ValueError(f"grid must be (rows, cols), such as (2, 2), got {grid!r}")
+    return whole("grid[0]", sides[0]), whole("grid[1]", sides[1])

@@ -1,0 +1,108 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
+_Faults: TypeAlias = list[tuple[int, str, bool]]
+
+__all__ = [
+    "Plan",
+    "Ring",
+    "__version__",
+    "chi2_distances",
+    "chi2_neighbors",
+    "cooccurrence_matrix",
+    "describe",
+    "describe_labels",
+    "lbp_codes",
+    "local_binary_pattern",
+    "pattern_codes",
+    "simd_levels",
+    "thread_count",
+    "use_simd_level",
+    "window_histograms",
+]
+__version__: str
+
+@final
+class Ring:
+    def __new__(cls, points: int, radius: float, square: bool) -> Ring: ...
+    @property
+    def points(self) -> int: ...
+    @property
+    def radius(self) -> float: ...
+    @property
+    def margin(self) -> int: ...
+
+@final
+class Plan:
+    @property
+    def bins(self) -> int: ...
+    @property
+    def margin(self) -> int: ...
+    def names(self) -> list[str]: ...
+    @staticmethod
+    def histogram(rings: Sequence[Ring], method: str, normalize: bool) -> Plan: ...
+    @staticmethod
+    def local_cooccurrence(
+        rings: Sequence[Ring],
+        scales: int,
+        sigma: float,
+        kernel_size: int,
+        pair_window: int,
+        exponent: float,
+        pool: bool,
+    ) -> Plan: ...
+    @staticmethod
+    def sorted(
+        rings: Sequence[Ring], distance: int | None, sign: bool, magnitude: bool, split: bool
+    ) -> Plan: ...
+
+def describe(
+    plan: Plan,
+    stacks: Sequence[tuple[_Array, _Array | None]],
+    grid: tuple[int, int],
+    workers: int | None,
+) -> tuple[NDArray[np.float64], _Faults]: ...
+def describe_labels(
+    plan: Plan, image: _Array, label_image: _Array, grid: tuple[int, int], workers: int | None
+) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.float64], _Faults]: ...
+def local_binary_pattern(
+    image: _Array, points: int, radius: float, method: str, out: _Array, workers: int | None
+) -> None: ...
+def lbp_codes(
+    image: _Array,
+    mask: _Array | None,
+    ring: Ring,
+    method: str,
+    border: tuple[str, bytes],
+    out: _Array,
+    missing: _Array | None,
+    workers: int | None,
+) -> None: ...
+def window_histograms(
+    image: _Array,
+    mask: _Array | None,
+    rings: Sequence[Ring],
+    method: str,
+    window: tuple[int, int, float, tuple[int, int]],
+    out: _Array,
+    workers: int | None,
+) -> None: ...
+def pattern_codes(points: int, method: str) -> NDArray[np.uint32]: ...
+def cooccurrence_matrix(
+    codes: _Array,
+    mask: _Array | None,
+    offsets: Sequence[Sequence[int]],
+    levels: int | None,
+    workers: int | None,
+) -> tuple[NDArray[np.uint64], int]: ...
+def chi2_distances(x: _Array, y: _Array, out: _Array, workers: int | None) -> None: ...
+def chi2_neighbors(
+    x: _Array, y: _Array, distances: _Array, indices: _Array, workers: int | None
+) -> None: ...
+def simd_levels() -> list[str]: ...
+def use_simd_level(name: str) -> None: ...
+def thread_count(workers: int | None) -> int: ...

@@ -1,0 +1,30 @@
+"""Local Binary Pattern codes and descriptors of one image."""
+
+from .._public import publish
+from ._chi2 import chi2_distances, chi2_neighbors
+from ._codes import lbp_codes, pattern_codes
+from ._cooccurrence import cooccurrence_matrix
+from ._drop_in import local_binary_pattern
+from ._histogram import lbp_histogram
+from ._local_cooccurrence import local_cooccurrence_lbp
+from ._names import feature_names
+from ._regions import describe_regions
+from ._sorted import sorted_lbp
+from ._windows import lbp_window_histograms
+
+__all__ = [
+    "chi2_distances",
+    "chi2_neighbors",
+    "cooccurrence_matrix",
+    "describe_regions",
+    "feature_names",
+    "lbp_codes",
+    "lbp_histogram",
+    "lbp_window_histograms",
+    "local_binary_pattern",
+    "local_cooccurrence_lbp",
+    "pattern_codes",
+    "sorted_lbp",
+]
+
+publish(__name__)

@@ -1,0 +1,67 @@
+"""The drop-in replacement for scikit-image's function."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _checks, _core
+from . import _arrays, _rings
+
+_METHODS = (*_rings.METHODS, "var")
+
+
+def local_binary_pattern(
+    image: ArrayLike, P: int, R: float, method: str = "default", *, workers: int | None = None
+) -> NDArray[np.float64]:
+    """Compute each pixel's Local Binary Pattern, as scikit-image does.
+
+    The result differs from ``skimage.feature.local_binary_pattern`` only where that is wrong: flat
+    areas of float images are flat, not noise, and codes do not overflow at large `P`. On integer
+    and boolean images it is otherwise bit-identical. In new code prefer `lbp_codes`, which is
+    faster and does not pad with zeros.
+
+    Parameters
+    ----------
+    image : (H, W) array_like
+        A grey image. Pixels beyond its edge count as 0. A comparison with NaN gives bit 0.
+    P : int
+        The number of samples on the circle: at most 53 for 'default' and 'ror', or else 1024.
+    R : float
+        The circle's radius.
+    method : {'default', 'ror', 'uniform', 'nri_uniform', 'var'}, optional
+        See `lbp_codes`. 'var' is the variance of the samples, or NaN where they are all equal.
+    workers : int, optional
+        The number of threads: all cores by default. It never changes the result.
+
+    Returns
+    -------
+    (H, W) ndarray of float64
+        The codes.
+
+    References
+    ----------
+    .. [1] T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation
+       invariant texture classification with local binary patterns", IEEE TPAMI 24(7), 2002.
+       :doi:`10.1109/TPAMI.2002.1017623`
+
+    Examples
+    --------
+    >>> from sklbp.feature import local_binary_pattern
+    >>> local_binary_pattern([[1, 9, 1], [1, 5, 9], [1, 1, 1]], 4, 1)
+    array([[9., 0., 12.],
+           [11., 3., 0.],
+           [3., 7., 6.]])
+    """
+    pixels = _arrays.real_array("image", image)
+    if pixels.ndim == 3:
+        raise ValueError(
+            f"image must have 2 dimensions, got shape {pixels.shape}; convert it with rgb2gray, "
+            "or use lbp_codes with channel_axis=-1"
+        )
+    _arrays.check_shape(pixels.shape, None)
+    points, radius = _rings.check_points(P), _rings.check_radius(R)
+    method = _checks.option("method", method, _METHODS)
+    _rings.check_bits(points, method, 53)
+    threads = _checks.threads(workers)
+    codes = np.empty(pixels.shape)
+    _core.local_binary_pattern(pixels, points, radius, method, codes, threads)
+    return codes

@@ -1,0 +1,82 @@
+"""P, R and the method: which samples make a code, and how codes are numbered."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _checks, _core
+
+Points: TypeAlias = int | Sequence[int] | None
+Radii: TypeAlias = float | Sequence[float]
+
+METHODS = ("default", "ror", "uniform", "nri_uniform")
+MOST_POINTS = 1024
+LARGEST_RADIUS = 1024
+MOST_RINGS = 1024
+
+
+def check_radius(R: Any) -> float:
+    """Return a radius within the limit."""
+    return _checks.positive("R", R, LARGEST_RADIUS)
+
+
+def check_points(P: Any) -> int:
+    """Return a number of samples within the limit."""
+    return _checks.whole("P", P, 1, MOST_POINTS)
+
+
+def check_bits(points: int, method: str, most: int) -> None:
+    """Refuse more samples than a code has bits, for the methods that keep every bit."""
+    if points > most and method in ("default", "ror"):
+        raise ValueError(
+            f"P must be at most {most} for method {method!r}, got {points}; "
+            "use method='uniform' for more samples"
+        )
+
+
+@lru_cache(maxsize=256)
+def code_dtype(points: int, method: str) -> np.dtype[Any]:
+    """Return the smallest unsigned type that holds the codes."""
+    check_bits(points, method, 64)
+    largest = {"uniform": points + 1, "nri_uniform": points * (points - 1) + 2}
+    return np.min_scalar_type(largest.get(method, 2**points - 1))
+
+
+_ring = lru_cache(maxsize=256)(_core.Ring)
+
+
+def ring(P: Any, R: Any, neighborhood: Any = "circle") -> _core.Ring:
+    """Return the samples for one P and one R."""
+    radius = check_radius(R)
+    if P is None and 8 * radius > MOST_POINTS:
+        raise ValueError(f"R={R!r} needs an explicit P: the default, 8 * ceil(R), is above 1024")
+    points = 8 * math.ceil(radius) if P is None else check_points(P)
+    square = _checks.option("neighborhood", neighborhood, ("circle", "square")) == "square"
+    if square and (radius % 1 or 8 * radius % points):
+        raise ValueError(
+            "neighborhood='square' needs a whole R, and a P that divides the 8 * R pixels of its "
+            f"ring, got P={P!r} and R={R!r}"
+        )
+    return _ring(points, radius, square)
+
+
+def rings(P: Any, R: Any, neighborhood: Any = "circle") -> tuple[_core.Ring, ...]:
+    """Return the samples for P and R, each a number or a sequence, broadcast together."""
+    points, radii = _as_list(P), _as_list(R)
+    count = max(len(points), len(radii))
+    if not {len(points), len(radii)} <= {1, count} or count == 0:
+        raise ValueError(
+            f"P and R must each be a number, or sequences of one length, got P={P!r} and R={R!r}"
+        )
+    if count > MOST_RINGS:
+        raise ValueError(f"P and R may give at most {MOST_RINGS} rings, got {count}")
+    pairs = zip(points * (count // len(points)), radii * (count // len(radii)), strict=True)
+    return tuple([ring(p, r, neighborhood) for p, r in pairs])
+
+
+def _as_list(value: Any) -> list[Any]:
+    single = value is None or isinstance(value, int | float | str) or not np.iterable(value)
+    return [value] if single else list(value)

@@ -1,0 +1,20 @@
+"""scikit-learn estimators that take images, or paths to them."""
+
+from .._public import publish
+from ._classifier import TextureClassifier
+from ._dominant import DominantPatterns
+from ._lcolbp import LCoLBP
+from ._neighbors import Chi2KNeighborsClassifier
+from ._stateless import DescriptorTransformer, LBPHistogram, SortedLBP
+
+__all__ = [
+    "Chi2KNeighborsClassifier",
+    "DescriptorTransformer",
+    "DominantPatterns",
+    "LBPHistogram",
+    "LCoLBP",
+    "SortedLBP",
+    "TextureClassifier",
+]
+
+publish(__name__)

@@ -1,0 +1,34 @@
+"""What all our estimators share: a versioned stored form, and the meaning of `n_jobs`."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from .. import _checks, _core
+
+#: Raise this when fitted state changes its meaning, and migrate older states in `__setstate__`.
+FORMAT_VERSION = 1
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose stored state says which format it has."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if (version := state.pop("_format_version")) > FORMAT_VERSION:
+            raise ValueError(
+                f"this {type(self).__name__} was stored in format {version}, and this release "
+                f"reads up to format {FORMAT_VERSION}; upgrade scikit-lbp"
+            )
+        super().__setstate__(state)
+
+
+def thread_count(n_jobs: Any) -> int:
+    """Return the number of threads: None is one, -1 all cores, -2 all but one, and so on."""
+    jobs = 1 if n_jobs is None else _checks.whole("n_jobs", n_jobs, -1024)
+    if jobs == 0:
+        raise ValueError("n_jobs must be a positive number, or -1 for all cores, got 0")
+    return _core.thread_count(jobs) if jobs > 0 else max(1, _core.thread_count(None) + 1 + jobs)

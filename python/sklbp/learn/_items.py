@@ -1,0 +1,101 @@
+"""From the items of `X` to planes of pixels."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from .._files import pixels_of, read_image
+from ..feature import _arrays
+from ..feature._arrays import Array, Stack
+from ..feature._gray import to_gray
+
+Loader: TypeAlias = Callable[[Any], Any] | None
+PATHS = (str, os.PathLike)
+
+_EXPECTED = "X must be a sequence of images or paths, or an (N, H, W) or (N, H, W, C) array"
+
+
+def as_sequence(X: Any) -> Any:
+    """Return `X` as something whose items can be had by position."""
+    if isinstance(X, PATHS):
+        raise TypeError(f"{_EXPECTED}, got the path {X!r}; pass [path], or see load_folder")
+    if isinstance(X, Image.Image):
+        raise TypeError(f"{_EXPECTED}, got one image; pass [image]")
+    if hasattr(X, "to_numpy"):
+        X = X.to_numpy()
+    if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.ndim == 2 and X.shape[1] <= 2:
+        X = [row[0] if len(row) == 1 else tuple(row) for row in X]
+    shape = tuple(getattr(X, "shape", (0,)))
+    if len(shape) not in (1, 3, 4) or (len(shape) == 3 and shape[2] in (1, 3, 4)):
+        raise ValueError(
+            f"{_EXPECTED}, got shape {shape}; pass [image] for one image, and reshape "
+            "flattened images to (N, H, W)"
+        )
+    if isinstance(X, dict | set | frozenset) or not (np.iterable(X) or hasattr(X, "shape")):
+        raise TypeError(f"{_EXPECTED}, got {type(X).__name__}")
+    if not hasattr(X, "__getitem__"):
+        X = list(X)
+    if length(X) == 0:
+        raise ValueError(f"{_EXPECTED}, got an empty one")
+    return X
+
+
+def length(X: Any) -> int:
+    """Return the number of items. A Zarr array has a shape and no length."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def name_of(index: int, item: Any) -> str:
+    """Return how a message refers to an item."""
+    parts = item if isinstance(item, tuple) else (item,)
+    paths = [f"'{os.fspath(part)}'" for part in parts if isinstance(part, PATHS)]
+    return f"item {index}" + (f" ({', '.join(paths)})" if paths else "")
+
+
+def load(item: Any, color: str, loader: Loader) -> Stack:
+    """Return one item's (planes, H, W) pixels, and their mask."""
+    image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
+    image = _pixels(image, loader)
+    if mask is not None:
+        pixels = _pixels(mask, loader)
+        # A mask saved in colour is inside wherever it is not black.
+        mask = (
+            pixels.any(axis=-1) if pixels.ndim == 3 and not isinstance(mask, np.ndarray) else pixels
+        )
+    if image.ndim < 2 or image.ndim > 3:
+        raise ValueError(
+            f"{_EXPECTED}, but this item has shape {image.shape}; pass [image] for one image"
+        )
+    planes, inside = _arrays.as_stack(image, mask, -1 if image.ndim == 3 else None)
+    return in_color(planes if planes.ndim == 3 else planes[None], inside, color)
+
+
+def _pixels(source: Any, loader: Loader) -> Array:
+    if isinstance(source, PATHS):
+        try:
+            source = (loader or read_image)(source)
+        except (MemoryError, FileNotFoundError):
+            raise
+        except Exception as error:
+            hint = "" if loader else "; to read it another way, pass a loader"
+            raise ValueError(f"cannot read the file: {error}{hint}") from error
+    if isinstance(source, Image.Image):
+        return pixels_of(source)
+    return source if isinstance(source, np.ndarray) else _arrays.real_array("image", source)
+
+
+def in_color(planes: Array, inside: Array | None, color: str) -> Stack:
+    """Return the planes to describe. Channels are the first axis, in and out."""
+    if color == "channels" or len(planes) == 1:
+        return planes, inside
+    if len(planes) != 3:
+        raise ValueError(
+            f"an image with {len(planes)} channels has no grey version; pass color='channels' to "
+            "describe each, or drop an alpha channel with image[..., :3]"
+        )
+    if inside is not None and inside.ndim == planes.ndim:
+        inside = inside.all(axis=0)
+    return to_gray(planes, inside)[None], inside

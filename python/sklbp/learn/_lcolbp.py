@@ -1,0 +1,226 @@
+"""2D-LCoLBP: 2D-CoLBP, cut down to the bins that the learning images use most."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _checks
+from ..feature import _arrays, _rings, local_cooccurrence_lbp
+from ..feature._arrays import Array
+from ..feature._describe import Grid, Recipe, recipe_of
+from . import _items
+from ._dominant import add_rows, dominant_bins, in_each_block
+from ._stream import BATCH_BYTES, Stream
+from ._transformer import ImageTransformer, defaults_of, documented
+
+
+class _Totals(NamedTuple):
+    """Sums over images, of each feature and of its square root."""
+
+    images: int
+    sums: Array
+    root_sums: Array
+
+    def plus(self, rows: Array) -> "_Totals":
+        sums, roots = (self.sums, self.root_sums) if self.images else np.zeros((2, rows.shape[1]))
+        return _Totals(
+            self.images + len(rows), add_rows(sums, rows), add_rows(roots, np.sqrt(rows))
+        )
+
+
+_NOTHING = _Totals(0, np.zeros(()), np.zeros(()))
+
+
+@documented
+class LCoLBP(ImageTransformer):
+    """Learn 2D-LCoLBP: the most frequent bins of `sklbp.feature.local_cooccurrence_lbp`.
+
+    Learning needs no labels. The paper follows it with a linear SVM.
+
+    Parameters
+    ----------
+    P, R, n_scales, sigma, kernel_size, pair_window, weight_exponent
+        As for that function.
+    keep : float, optional
+        The share of the bins to keep: above 0, and at most 1. The same bins are kept in every cell
+        and channel.
+    scale : bool, optional
+        Whether to return square roots, each divided by its standard deviation over the learning
+        images, as an SVM needs. False gives the paper's raw values.
+    {batch}
+
+    Attributes
+    ----------
+    pattern_labels_ : ndarray of int
+        The kept bins, in descending order of their sums.
+    scale_ : ndarray or None
+        What each returned square root is divided by: 1 where it never varied.
+    params_ : dict
+        The descriptor's parameters and the grid, as they were fitted.
+    sums_, root_sums_ : (channels * cells, bins) ndarray
+        The sums of all features, and of their square roots, over the learning images.
+    n_images_seen_ : int
+        The number of learning images.
+    n_channels_ : int
+        The number of planes described in each image.
+
+    References
+    ----------
+    .. [1] X. Bi, Y. Yuan, B. Xiao, W. Li and X. Gao, "2D-LCoLBP: A Learning Two-Dimensional
+       Co-Occurrence Local Binary Pattern for Image Recognition", IEEE TIP 30, 2021.
+       :doi:`10.1109/TIP.2021.3104163`
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import SVC
+    >>> from sklbp.datasets import load_textures
+    >>> from sklbp.learn import LCoLBP
+    >>> images, labels = load_textures(n_per_class=10)
+    >>> model = make_pipeline(LCoLBP(), SVC(kernel="linear")).fit(images[::2], labels[::2])
+    >>> model.score(images[1::2], labels[1::2])
+    1.0
+    >>> model[0].pattern_labels_.shape
+    (440,)
+    """
+
+    def __init__(
+        self,
+        *,
+        P: _rings.Points = None,
+        R: _rings.Radii = (1, 2, 3),
+        n_scales: int = 4,
+        sigma: float = 2**0.25,
+        kernel_size: int = 9,
+        pair_window: int = 3,
+        weight_exponent: float = 0.5,
+        keep: float = 0.4,
+        scale: bool = True,
+        grid: Grid = None,
+        color: str = "gray",
+        loader: _items.Loader = None,
+        on_error: str = "raise",
+        dtype: DTypeLike = np.float64,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.P = P
+        self.R = R
+        self.n_scales = n_scales
+        self.sigma = sigma
+        self.kernel_size = kernel_size
+        self.pair_window = pair_window
+        self.weight_exponent = weight_exponent
+        self.keep = keep
+        self.scale = scale
+        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the bins from the items of `X`, as `transform` takes them. `y` is ignored."""
+        return self._learn(_items.as_sequence(X), resume=False)
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from these items and all earlier ones, as `fit` would from them all."""
+        return self._learn(_items.as_sequence(X), resume=hasattr(self, "sums_"))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Learn from the items of `X` and return their features, describing each only once."""
+        X = _items.as_sequence(X)
+        if _arrays.is_lazy(X):
+            return self.fit(X).transform(X)
+        # All the bins are 2.5 times the result. Until some are chosen, they wait in a file.
+        with SpooledTemporaryFile(4 * BATCH_BYTES) as spool:
+            batches: list[tuple[list[int], tuple[int, ...]]] = []
+
+            def spooled(stream: Stream) -> Iterator[tuple[list[int], Array]]:
+                for indices, rows in stream.rows(X):
+                    spool.write(rows.data)
+                    batches.append((indices, rows.shape))
+                    yield indices, rows
+
+            params, stream = self._start(resume=False)
+            self._finish(params, stream, _add_up(spooled(stream), _NOTHING))
+            spool.seek(0)
+            again = (
+                (indices, np.frombuffer(spool.read(8 * rows * cols)).reshape(rows, cols))
+                for indices, (rows, cols) in batches
+            )
+            return self._assemble(_items.length(X), stream, again)
+
+    def _start(self, *, resume: bool) -> tuple[dict[str, Any], Stream]:
+        _checks.positive("keep", self.keep, 1)
+        _checks.flag("scale", self.scale)
+        names = [name for name in defaults_of(local_cooccurrence_lbp) if name != "pool"]
+        params = {name: getattr(self, name) for name in (*names, "grid")}
+        recipe = recipe_of(local_cooccurrence_lbp, params)
+        rings = _rings.rings(self.P, self.R)
+        params |= {"P": [ring.points for ring in rings], "R": [ring.radius for ring in rings]}
+        params["grid"] = recipe.grid
+        if resume and params != self.params_:
+            raise ValueError(
+                "the parameters have changed since the last fit; call fit to start again"
+            )
+        return params, self._stream(recipe, fitted=resume)
+
+    def _learn(self, X: Any, *, resume: bool) -> Self:
+        params, stream = self._start(resume=resume)
+        totals = _NOTHING
+        if resume:
+            totals = _Totals(self.n_images_seen_, self.sums_.ravel(), self.root_sums_.ravel())
+        if not _arrays.is_lazy(X):
+            return self._finish(params, stream, _add_up(stream.rows(X), totals))
+        from ._lazy import compute_chunks
+
+        worker = copy.copy(self)
+        worker.params_, worker.n_channels_ = params, stream.first_channels(X)
+        stream.channels = worker.n_channels_
+        parts = compute_chunks(worker._add_up_chunk, X)
+        return self._finish(params, stream, _Totals(*map(sum, zip(totals, *parts, strict=True))))
+
+    def _add_up_chunk(self, images: Array, first: int) -> _Totals:
+        return _add_up(self._chunk_stream(first).rows(images), _NOTHING)
+
+    def _finish(self, params: dict[str, Any], stream: Stream, totals: _Totals) -> Self:
+        if totals.images == 0:
+            raise ValueError("no item of X could be described, so there is nothing to learn from")
+        self.params_: dict[str, Any] = params
+        self.n_channels_: int | None = stream.channels
+        self.n_images_seen_: int = totals.images
+        self.sums_: Array = totals.sums.reshape(-1, stream.recipe.plan.bins)
+        self.root_sums_: Array = totals.root_sums.reshape(self.sums_.shape)
+        self.pattern_labels_ = dominant_bins(self.sums_, self.keep)
+        squares, roots = (sums[self._columns()] / totals.images for sums in totals[1:])
+        variances = squares - roots**2
+        # What is left of a constant feature's variance is rounding.
+        spreads = np.sqrt(np.where(variances > 1e-10 * squares, variances, 1))
+        self.scale_ = spreads if self.scale else None
+        return self
+
+    def _columns(self) -> Array:
+        return in_each_block(self.pattern_labels_, self.sums_)
+
+    def _recipe(self) -> Recipe:
+        check_is_fitted(self, "params_")
+        return recipe_of(local_cooccurrence_lbp, self.params_)
+
+    def _select(self, features: Array) -> Array:
+        kept = features.take(self._columns(), axis=1)
+        return kept if self.scale_ is None else np.sqrt(kept, out=kept) / self.scale_
+
+    def _width(self, stream: Stream) -> int:
+        return len(self.sums_) * len(self.pattern_labels_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the kept bins, in each channel and cell."""
+        return super().get_feature_names_out()[self._columns()]
+
+
+def _add_up(batches: Iterable[tuple[list[int], Array]], totals: _Totals) -> _Totals:
+    for _, rows in batches:
+        totals = totals.plus(rows)
+    return totals

@@ -1,0 +1,176 @@
+"""The base of the transformers that take images."""
+
+import copy
+import inspect
+import math
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from .. import _checks
+from ..feature import _arrays
+from ..feature._arrays import Array
+from ..feature._describe import Descriptor, Recipe, recipe_of
+from ..feature._names import default_channel_names, names_of
+from . import _items
+from ._base import Estimator, thread_count
+from ._stream import Stream
+
+C = TypeVar("C", bound=type)
+
+#: A descriptor's arguments that the transformer sets for itself.
+REGION_ARGUMENTS = ("image", "mask", "grid", "channel_axis", "workers")
+
+_BATCH_DOCS = """grid : (int, int), optional
+        Rows and columns of cells, each with features of its own.
+    color : {'gray', 'channels'}, optional
+        'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded to the image's own levels.
+        'channels' describes each channel, and concatenates them.
+        A file's alpha channel is dropped either way.
+    loader : callable, optional
+        Takes a path and returns an array, in place of Pillow. It is called from several threads.
+    on_error : {'raise', 'nan'}, optional
+        'nan' gives an item that cannot be read or described a row of NaN, and warns.
+    dtype : data-type, optional
+        The floating-point type of the result.
+    n_jobs : int, optional
+        The number of threads: all cores by default. It never changes the result.
+    verbose : bool, optional
+        Whether to show a progress bar."""
+
+
+def documented(transformer: C) -> C:
+    """Fill in the parameters that all transformers of images share."""
+    docs = transformer.__doc__ or ""
+    # Python 3.13 strips a docstring's indentation.
+    shared = _BATCH_DOCS if "\n    Parameters" in docs else _BATCH_DOCS.replace("\n    ", "\n")
+    transformer.__doc__ = docs.replace("{batch}", shared)
+    return transformer
+
+
+def defaults_of(descriptor: Descriptor) -> dict[str, Any]:
+    """Return a descriptor's own parameters, with their defaults."""
+    parameters = inspect.signature(descriptor).parameters
+    return {name: each.default for name, each in parameters.items() if name not in REGION_ARGUMENTS}
+
+
+class ImageTransformer(TransformerMixin, Estimator):
+    """Gives a row of features for each item. A subclass says which, through `_recipe`."""
+
+    def _set_batch(
+        self,
+        grid: Any,
+        color: Any,
+        loader: Any,
+        on_error: Any,
+        dtype: Any,
+        n_jobs: Any,
+        verbose: Any,
+    ) -> None:
+        self.grid = grid
+        self.color = color
+        self.loader = loader
+        self.on_error = on_error
+        self.dtype = dtype
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _recipe(self) -> Recipe:
+        raise NotImplementedError
+
+    def _own_recipe(self, descriptor: Descriptor) -> Recipe:
+        """Return the recipe for the descriptor's parameters that are also this estimator's."""
+        return recipe_of(
+            descriptor, {name: getattr(self, name) for name in (*defaults_of(descriptor), "grid")}
+        )
+
+    def _select(self, features: Array) -> Array:
+        """Turn the descriptor's rows into the result's."""
+        return features
+
+    def _width(self, stream: Stream) -> int:
+        return (stream.channels or 1) * math.prod(stream.recipe.shape)
+
+    def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
+        if not (self.loader is None or callable(self.loader)):
+            raise TypeError(f"loader must be a function of a path, or None, got {self.loader!r}")
+        if np.dtype(self.dtype).kind != "f":
+            raise ValueError(f"dtype must be a floating-point type, got {self.dtype!r}")
+        color = _checks.option("color", self.color, ("gray", "channels"))
+        on_error = _checks.option("on_error", self.on_error, ("raise", "nan"))
+        channels = 1 if color == "gray" else getattr(self, "n_channels_", None) if fitted else None
+        threads = thread_count(self.n_jobs)
+        return Stream(recipe, color, self.loader, on_error, threads, bool(self.verbose), channels)
+
+    def _assemble(
+        self, count: int, stream: Stream, batches: Iterable[tuple[list[int], Array]]
+    ) -> Array:
+        """Return the result's rows, with NaN for the items that are in no batch."""
+        result = None
+        for indices, features in batches:
+            if result is None:
+                result = np.full((count, self._width(stream)), np.nan, self.dtype)
+            result[indices] = self._select(features)
+        return (
+            np.full((count, self._width(stream)), np.nan, self.dtype) if result is None else result
+        )
+
+    def transform(self, X: Any) -> Array:
+        """Describe each item.
+
+        Parameters
+        ----------
+        X : sequence, or (N, H, W) or (N, H, W, C) array
+            Items of any sizes. Each is an image, a masked array, a path, or an (image, mask) tuple
+            of arrays or paths. A Dask array gives a lazy result.
+
+        Returns
+        -------
+        (N, n_features) ndarray
+            A row for each item.
+        """
+        X, stream = _items.as_sequence(X), self._stream(self._recipe(), fitted=True)
+        if not _arrays.is_lazy(X):
+            return self._assemble(_items.length(X), stream, stream.rows(X))
+        from ._lazy import map_images
+
+        stream.channels = stream.channels or (X.shape[3] if X.ndim == 4 else 1)
+        return map_images(copy.copy(self)._transform_chunk, X, self._width(stream), self.dtype)
+
+    def _chunk_stream(self, first: int) -> Stream:
+        stream = self._stream(self._recipe(), fitted=True)
+        stream.threads, stream.verbose, stream.first = 1, False, first
+        return stream
+
+    def _transform_chunk(self, images: Array, first: int) -> Array:
+        stream = self._chunk_stream(first)
+        return self._assemble(len(images), stream, stream.rows(images))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of the result.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored: images have no named features.
+
+        Returns
+        -------
+        ndarray of str
+            The names, as `sklbp.feature.feature_names` gives them.
+        """
+        stream = self._stream(self._recipe(), fitted=True)
+        if stream.channels is None:
+            raise NotFittedError("with color='channels', call fit first: it counts the channels")
+        prefixes = None if stream.color == "gray" else default_channel_names(stream.channels)
+        return np.array(names_of(stream.recipe, prefixes), dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags

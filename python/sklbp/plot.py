@@ -1,0 +1,156 @@
+"""Figures of features. They need Matplotlib: install the extra ``plot``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.offsetbox import AnnotationBbox, DrawingArea, TextArea
+from matplotlib.patches import Circle
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from . import _checks
+from .feature import _rings, pattern_codes
+from .learn import LCoLBP
+
+__all__ = ["plot_cooccurrence", "plot_histogram"]
+
+
+def plot_histogram(
+    histogram: ArrayLike, P: int = 8, method: str = "uniform", *, ax: Axes | None = None
+) -> Axes:
+    """Draw one ring's histogram, with each pattern under its bar.
+
+    A white sample is at least as bright as the centre, and a black one is darker.
+
+    Parameters
+    ----------
+    histogram : (bins,) array_like
+        The result of `sklbp.feature.lbp_histogram` for one ring.
+    P : int, optional
+        The ring's number of samples.
+    method : {'uniform', 'nri_uniform', 'ror', 'default'}, optional
+        The method that made the histogram.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw: a new figure by default.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> from skimage.data import brick
+    >>> from sklbp.feature import lbp_histogram
+    >>> from sklbp.plot import plot_histogram
+    >>> ax = plot_histogram(lbp_histogram(brick()))
+    """
+    heights, codes = np.asarray(histogram), pattern_codes(P, method).tolist()
+    if heights.shape != (len(codes),):
+        raise ValueError(
+            f"histogram must have shape ({len(codes)},) for P={P} and method={method!r}, got "
+            f"{heights.shape}; pass one ring's block, with its P and method"
+        )
+    _checks.whole("the number of bins to draw", len(codes), 1, 256)
+    if ax is None:
+        ax = plt.subplots(figsize=(max(6, 0.3 * len(codes)), 3), layout="constrained")[1]
+    ax.bar(range(len(codes)), heights)
+    ax.set(
+        xticks=[],
+        xlim=(-0.6, len(codes) - 0.4),
+        ylabel="count" if heights.dtype.kind in "iu" else "share",
+    )
+    side = min(30, 0.85 * ax.bbox.width * 72 / ax.figure.dpi / len(codes))
+    for position, code in enumerate(codes):
+        bits = _bits(code, int(P), method.lower())
+        picture = (
+            TextArea("other", textprops={"size": side / 3}) if bits is None else _ring(bits, side)
+        )
+        place: dict[str, Any] = {
+            "xycoords": ("data", "axes fraction"),
+            "boxcoords": "offset points",
+        }
+        ax.add_artist(
+            AnnotationBbox(picture, (position, 0), (0, -side / 2 - 4), frameon=False, **place)
+        )
+    return ax
+
+
+def _bits(code: int, P: int, method: str) -> list[bool] | None:
+    """Return a pattern that has this code, or None for the code of all non-uniform ones."""
+    if method in ("default", "ror"):
+        return [bool(code >> p & 1) for p in range(P)]
+    ones, turn = (code, 0) if method == "uniform" else divmod(code + P - 1, P)
+    if method == "nri_uniform" and ones >= P:
+        ones, turn = code - P * (P - 1) - 1 + P, 0
+    return None if ones > P else [(p + turn) % P < ones for p in range(P)]
+
+
+def _ring(bits: list[bool], side: float) -> DrawingArea:
+    area = DrawingArea(side, side)
+    dot = side * min(0.11, 1.1 / len(bits))
+    for bit, angle in zip(bits, np.linspace(0, 2 * np.pi, len(bits), endpoint=False), strict=True):
+        centre = (
+            side / 2 + (side / 2 - dot) * np.cos(angle),
+            side / 2 + (side / 2 - dot) * np.sin(angle),
+        )
+        area.add_artist(Circle(centre, dot, facecolor="w" if bit else "k", edgecolor="k", lw=0.5))
+    return area
+
+
+def plot_cooccurrence(
+    model: LCoLBP, features: ArrayLike | None = None, *, axes: Sequence[Axes] | None = None
+) -> list[Axes]:
+    """Draw each ring's matrix of pattern pairs, with a dot on the bins that were learnt.
+
+    Parameters
+    ----------
+    model : sklbp.learn.LCoLBP
+        A fitted transformer.
+    features : (bins,) array_like, optional
+        One image's `sklbp.feature.local_cooccurrence_lbp`: by default, the learning images' mean.
+    axes : sequence of matplotlib.axes.Axes, optional
+        Where to draw, one for each ring: a new figure by default.
+
+    Returns
+    -------
+    list of matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> from sklbp.datasets import load_textures
+    >>> from sklbp.learn import LCoLBP
+    >>> from sklbp.plot import plot_cooccurrence
+    >>> axes = plot_cooccurrence(LCoLBP().fit(load_textures(n_per_class=2)[0]))
+    """
+    if not isinstance(model, LCoLBP):
+        raise TypeError(f"model must be a fitted LCoLBP, got {type(model).__name__}")
+    check_is_fitted(model)
+    rings = _rings.rings(model.params_["P"], model.params_["R"])
+    mean: NDArray[np.float64] = model.sums_.mean(axis=0) / model.n_images_seen_
+    values = mean if features is None else np.asarray(features, float)
+    if values.shape != mean.shape:
+        raise ValueError(f"features must have shape {mean.shape}, got {values.shape}")
+    if axes is None:
+        figure = plt.figure(figsize=(3.6 * len(rings) + 1, 3.8), layout="constrained")
+        axes = list(figure.subplots(1, len(rings), squeeze=False)[0])
+    if len(axes) != len(rings):
+        raise ValueError(f"axes must be one for each of {len(rings)} rings, got {len(axes)}")
+    kept, start = np.isin(np.arange(values.size), model.pattern_labels_), 0
+    norm = LogNorm(values.max() * 1e-5, values.max())
+    for ax, ring in zip(axes, rings, strict=True):
+        n = ring.points + 2
+        block, start = slice(start, start + n * n), start + n * n
+        shown = ax.imshow(values[block].reshape(n, n).clip(norm.vmin), norm=norm)
+        rows, cols = np.nonzero(kept[block].reshape(n, n))
+        ax.scatter(cols, rows, s=200 / n, c="w", edgecolors="k", linewidths=0.4)
+        ticks = range(0, n, max(1, ring.points // 4))
+        title = f"P={ring.points}, R={ring.radius:g}: {len(rows)} of {n * n} kept"
+        ax.set(title=title, xlabel="neighbour's code", ylabel="code", xticks=ticks, yticks=ticks)
+    axes[0].figure.colorbar(shown, ax=list(axes), label="weighted share", shrink=0.8)
+    return list(axes)
