@@ -7,7 +7,8 @@ from skimage import data
 from sklbp import feature
 
 METHODS = ["default", "ror", "uniform", "nri_uniform"]
-DESCRIPTORS = [feature.lbp_histogram, feature.local_cooccurrence_lbp, feature.sorted_lbp]
+#: Every public descriptor, so that a new one is held to the shared tests at once.
+DESCRIPTORS = [f for f in map(vars(feature).get, feature.__all__) if "grid" in f.__annotations__]
 
 
 def name_of(value):

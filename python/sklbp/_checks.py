@@ -64,10 +64,11 @@ def flag(name: str, value: Any) -> bool:
 
 def option(name: str, value: Any, options: Sequence[T]) -> T:
     """Return one of `options`. Letter case does not matter."""
-    key = value.lower() if isinstance(value, str) else value
-    if not (key is None or isinstance(key, str)) or key not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}")
-    return options[options.index(key)]
+    if value is None or isinstance(value, str):
+        for key in (value,) if value is None else (value, value.lower(), value.upper()):
+            if key in options:
+                return options[options.index(key)]
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}")
 
 
 def threads(workers: Any, name: str = "workers") -> int | None:

@@ -13,7 +13,8 @@ _BITS_PER_SAMPLE = 258
 
 def read_image(path: str | os.PathLike[str]) -> NDArray[Any]:
     """Return a file's (H, W) grey or (H, W, 3) RGB pixels, upright and at their full depth."""
-    with Image.open(path) as picture:
+    # Given a path, Pillow maps a plain TIFF into memory, and garbles it if it is stored sideways.
+    with open(path, "rb") as file, Image.open(file) as picture:
         # A phone's MPO file is a JPEG with previews or depth maps attached.
         if (pages := getattr(picture, "n_frames", 1)) > 1 and picture.format != "MPO":
             raise ValueError(f"it has {pages} pages")

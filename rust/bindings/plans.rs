@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::descriptors::{self, Descriptor, Rings};
+use crate::descriptors::{self, Descriptor, Rings, Variant};
 use crate::error::check_bins;
 use crate::kernels::filter::Filter;
 use crate::kernels::patterns::Method;
@@ -113,5 +113,52 @@ impl Plan {
         split: bool,
     ) -> PyResult<Self> {
         plan(descriptors::Sorted::new(shared(&rings), distance, sign, magnitude, split))
+    }
+
+    #[staticmethod]
+    fn ternary(rings: PyRings, threshold: f64) -> PyResult<Self> {
+        plan(descriptors::Ternary::new(shared(&rings), threshold))
+    }
+
+    #[staticmethod]
+    fn completed(rings: PyRings, scheme: &str) -> PyResult<Self> {
+        plan(descriptors::Completed::new(shared(&rings), scheme))
+    }
+
+    #[staticmethod]
+    fn non_redundant(rings: PyRings) -> PyResult<Self> {
+        plan(descriptors::NonRedundant::new(shared(&rings)))
+    }
+
+    #[staticmethod]
+    fn gradient(rings: PyRings) -> PyResult<Self> {
+        plan(descriptors::Gradient::new(shared(&rings)))
+    }
+
+    #[staticmethod]
+    fn adjacent(settings: Vec<[usize; 2]>, cross: bool, invariant: bool) -> PyResult<Self> {
+        let variant = if invariant {
+            Variant::RotationInvariant
+        } else if cross {
+            Variant::Cross
+        } else {
+            Variant::Plus
+        };
+        plan(descriptors::Adjacent::new(settings, variant))
+    }
+
+    #[staticmethod]
+    fn multiscale(inner: &PyRing, outer: &PyRing, centre: bool) -> PyResult<Self> {
+        plan(descriptors::Multiscale::new([inner.0.clone(), outer.0.clone()], centre))
+    }
+
+    #[staticmethod]
+    fn median_robust(rings: PyRings, num: bool) -> PyResult<Self> {
+        plan(descriptors::MedianRobust::new(shared(&rings), num))
+    }
+
+    #[staticmethod]
+    fn letrist(sigmas: Vec<f64>, ratio: f64, threshold: f64) -> PyResult<Self> {
+        plan(descriptors::Letrist::new(sigmas, ratio, threshold))
     }
 }

@@ -4,7 +4,7 @@ use super::{Counts, Descriptor, Layout, Rings, Statistics, samples};
 use crate::error::Result;
 use crate::kernels::bins::Bins;
 use crate::kernels::patterns::{Method, with_code};
-use crate::kernels::sampling::AtLeast;
+use crate::kernels::rules::AtLeast;
 use crate::parallel::{Counter, Tile};
 
 pub struct Histogram {

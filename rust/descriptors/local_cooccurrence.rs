@@ -6,7 +6,7 @@ use crate::image::Offset;
 use crate::kernels::filter::Filter;
 use crate::kernels::lanes::{Level, Pixels};
 use crate::kernels::patterns::Method;
-use crate::kernels::sampling::AtLeast;
+use crate::kernels::rules::AtLeast;
 use crate::parallel::{Counter, Tile};
 
 pub struct LocalCooccurrence {

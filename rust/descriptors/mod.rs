@@ -2,17 +2,33 @@
 //!
 //! Masks, grids, channels, batches and threads are the business of [`crate::parallel`].
 
+mod adjacent;
+mod completed;
+mod gradient;
 mod histogram;
 mod layout;
+mod letrist;
 mod local_cooccurrence;
+mod median_robust;
+mod multiscale;
+mod non_redundant;
 mod sorted;
+mod ternary;
 
 use std::sync::Arc;
 
+pub use adjacent::{Adjacent, Variant};
+pub use completed::Completed;
+pub use gradient::Gradient;
 pub use histogram::Histogram;
 pub use layout::{Counts, Layout, Spread, Table, normalise};
+pub use letrist::Letrist;
 pub use local_cooccurrence::LocalCooccurrence;
+pub use median_robust::MedianRobust;
+pub use multiscale::Multiscale;
+pub use non_redundant::NonRedundant;
 pub use sorted::Sorted;
+pub use ternary::Ternary;
 
 use crate::error::Result;
 use crate::kernels::ring::Ring;
@@ -54,6 +70,19 @@ fn bin_names(prefix: String, shape: &[usize]) -> Vec<String> {
     shape.iter().fold(vec![prefix], |names, &len| {
         names.iter().flat_map(|name| (0..len).map(move |bin| format!("{name}_{bin}"))).collect()
     })
+}
+
+/// Adds each count to its `bin`, and writes the shares of those `bins` to the start of `out`.
+/// Returns the rest of it.
+fn pool<'a>(counts: &[u64], bin: impl Fn(usize) -> usize, bins: usize, out: &'a mut [f64]) -> &'a mut [f64] {
+    let (out, rest) = out.split_at_mut(bins);
+    out.fill(0.0);
+    for (index, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
+        out[bin(index)] += count as f64;
+    }
+    let total = counts.iter().sum::<u64>() as f64;
+    out.iter_mut().for_each(|share| *share /= total);
+    rest
 }
 
 fn samples(rings: &Rings) -> usize {

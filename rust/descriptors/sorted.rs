@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::image::{Offset, Raster};
 use crate::kernels::fractions::sign_of_sum;
 use crate::kernels::patterns::Method::Uniform;
-use crate::kernels::sampling::{Above, AtLeast, Magnitude};
+use crate::kernels::rules::{Above, AtLeast, Magnitude, lowered};
 use crate::parallel::{Counter, Mean, Moments, Tile};
 
 pub struct Sorted {
@@ -56,7 +56,7 @@ impl Descriptor for Sorted {
                 Some(offsets) => counter.pairs(table, &mut codes, ring.points() + 2, offsets),
                 None => counter.histogram(table, &mut codes),
             };
-            let magnitude = || Magnitude::at_least(statistics.means[index]);
+            let magnitude = || Magnitude(lowered(statistics.means[index]));
             if self.split && self.blocks.len() == 2 {
                 // The default takes its three codes from one round of sampling.
                 let codes = tile.codes(pixels, ring, (AtLeast, Above, magnitude()), Uniform)?;

@@ -6,6 +6,7 @@ use bytemuck::Pod;
 
 use super::{Buffer, Offset, Rect};
 use crate::error::Result;
+use crate::kernels::patterns::Code;
 use crate::kernels::simd::{inlined, vectorized};
 
 /// Kernels work in whole blocks of this many pixels: the bytes of the widest vector.
@@ -70,29 +71,53 @@ impl<T: Pod> Raster<T> {
     /// Applies a function that the compiler can vectorise to every value.
     #[inline(always)]
     pub fn map<U: Pod>(&self, f: impl Fn(T) -> U) -> Result<Raster<U>> {
-        self.zip(self, inlined!(|value, _| f(value)))
-    }
-
-    /// As [`Self::map`], on two rasters of the same rectangle.
-    #[inline(always)]
-    pub fn zip<U: Pod, V: Pod>(&self, other: &Raster<U>, f: impl Fn(T, U) -> V) -> Result<Raster<V>> {
         let mut result = Raster::new(self.rect)?;
-        vectorized(inlined!(|| {
-            for ((out, &a), &b) in result.iter_mut().zip(&self[..]).zip(&other[..]) {
-                *out = f(a, b);
-            }
-        }));
+        result.update(self, inlined!(move |_, value| f(value)));
         Ok(result)
     }
 
-    /// As [`Self::zip`], in place.
+    /// Changes every value, given that of a raster of the same rectangle.
     #[inline(always)]
     pub fn update<U: Pod>(&mut self, other: &Raster<U>, f: impl Fn(T, U) -> T) {
-        vectorized(inlined!(|| {
-            for (a, &b) in self.iter_mut().zip(&other[..]) {
-                *a = f(*a, b);
+        self.update_with([other], inlined!(move |value, [other]| f(value, other)));
+    }
+
+    /// As [`Self::update`], given several rasters.
+    #[inline(always)]
+    pub fn update_with<U: Pod, const N: usize>(
+        &mut self,
+        others: [&Raster<U>; N],
+        f: impl Fn(T, [U; N]) -> T,
+    ) {
+        #[inline(always)]
+        fn apply<T: Pod, U: Pod, const N: usize>(
+            values: &mut [T],
+            others: [&Raster<U>; N],
+            f: impl Fn(T, [U; N]) -> T,
+        ) {
+            let mut slices: [&[U]; N] = [&[]; N];
+            for k in 0..N {
+                slices[k] = &others[k][..values.len()];
             }
-        }));
+            for (at, value) in values.iter_mut().enumerate() {
+                let mut given = [U::zeroed(); N];
+                for k in 0..N {
+                    given[k] = slices[k][at];
+                }
+                *value = f(*value, given);
+            }
+        }
+        vectorized(inlined!(move || apply(self, others, f)));
+    }
+}
+
+impl<T: Code> Raster<T> {
+    /// Makes each code the joint one of itself and another, which has `levels` values.
+    pub fn join<U: Code>(&mut self, other: &Raster<U>, levels: usize) {
+        let levels = levels as u32;
+        self.update(other, move |code, other| {
+            T::truncate((code.into() as u32).wrapping_mul(levels).wrapping_add(other.into() as u32).into())
+        });
     }
 }
 

@@ -245,10 +245,10 @@ fn increment_within<T: Code>(bins: &[T], counts: &mut [u64]) {
     rest.iter().for_each(increment);
 }
 
-/// As [`pairs`], for two offsets within one raster, each with its own area. `counts` gets the
+/// As [`pairs`], for two offsets, each with its own area. `counts` gets the
 /// matrix of the second offset `gap` bins after that of the first, or in the same place.
 pub fn two_pairs(
-    codes: &Raster<u16>,
+    [first, second]: [&Raster<u16>; 2],
     targets: [(Offset, Rect); 2],
     levels: usize,
     counts: &mut [u64],
@@ -258,7 +258,7 @@ pub fn two_pairs(
     // Clearing and summing the table of triples costs an increment for every second entry.
     let worthwhile = (levels + 1).pow(3) <= TABLE.min(2 * shared.area());
     if worthwhile {
-        let members = [(codes, targets[0].0), (codes, targets[1].0), (codes, [0, 0])];
+        let members = [(second, targets[0].0), (second, targets[1].0), (first, [0, 0])];
         joint(
             members,
             levels,
@@ -269,7 +269,7 @@ pub fn two_pairs(
     for ((offset, area), start) in targets.into_iter().zip([0, gap]) {
         let rest = if worthwhile { &area.around(shared)[..] } else { &[area] };
         for &area in rest.iter().filter(|area| !area.is_empty()) {
-            pairs([codes; 2], offset, area, levels, &mut counts[start..])?;
+            pairs([first, second], offset, area, levels, &mut counts[start..])?;
         }
     }
     Ok(())
@@ -334,7 +334,7 @@ mod tests {
                     }
                 }
                 let mut counts = vec![0; 2 * size];
-                two_pairs(&codes, targets, levels, &mut counts, size).unwrap();
+                two_pairs([&codes; 2], targets, levels, &mut counts, size).unwrap();
                 assert_eq!(counts, expected, "{shape:?} {levels}");
                 let mut counts = vec![0; levels];
                 histogram(&codes, area, &mut counts).unwrap();

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::simd::{level, load, store};
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Raster};
+use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
 
 /// A one-dimensional filter that is even or odd about its centre.
 pub struct Filter {
@@ -26,6 +26,26 @@ impl Filter {
 
     pub fn reach(&self) -> usize {
         self.half.len() - 1
+    }
+
+    /// Correlates the columns, as far as [`Self::across`] then needs for `area`. That lies
+    /// [`Self::reach`] inside the image, and the rest of the result is arbitrary.
+    pub fn down(&self, image: &Raster<f32>, area: Rect) -> Result<Raster<f32>> {
+        let reach = if area.is_empty() { 0 } else { self.reach() as isize };
+        self.along(image, Rect { left: area.left - reach, right: area.right + reach, ..area }, [1, 0])
+    }
+
+    /// Correlates the rows in `area`.
+    pub fn across(&self, image: &Raster<f32>, area: Rect) -> Result<Raster<f32>> {
+        self.along(image, area, [0, 1])
+    }
+
+    fn along(&self, image: &Raster<f32>, area: Rect, step: Offset) -> Result<Raster<f32>> {
+        let (mut result, step) = (Raster::new(image.rect)?, image.distance(step));
+        dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
+            self.apply(simd, |k| &image[run.start.wrapping_add_signed(k * step)..], &mut result[run.clone()]);
+        });
+        Ok(result)
     }
 
     /// Filters whole blocks into `out`. `line(k)` is the input, moved `k` steps.

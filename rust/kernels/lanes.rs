@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::flags::{Flags, flags, unweaving, weave};
 use super::ring::Tap;
-use super::simd::{inlined, load, store};
+use super::simd::{inlined, level, load, store};
 use crate::error::Result;
 use crate::image::{Raster, Rect};
 
@@ -33,10 +34,10 @@ impl<S: Simd> Sample<S> {
         S::u16s::LEN
     }
 
-    /// Where the difference from the centre passes `test`.
+    /// Where `test` passes. It takes each vector of differences, and the number of those before it.
     #[inline(always)]
-    pub fn satisfies(&self, test: impl Fn(S::f32s) -> S::mask32s) -> Flags<S> {
-        words::<S>(test(self.differences[0]), test(self.differences[1]))
+    pub fn satisfies(&self, test: impl Fn(S::f32s, usize) -> S::mask32s) -> Flags<S> {
+        words::<S>(test(self.differences[0], 0), test(self.differences[1], S::f32s::LEN))
     }
 }
 
@@ -325,7 +326,13 @@ impl Level {
     pub const TIE: f32 = 1.0 / (1 << 20) as f32;
 
     pub fn new(pixels: Raster<f32>) -> Result<Self> {
-        Ok(Self { floors: pixels.map(|c| c - Self::TIE * (1.0 + c.abs()))?, pixels })
+        Ok(Self { floors: pixels.map(Self::floor)?, pixels })
+    }
+
+    /// The least value that ties with `centre`.
+    #[inline(always)]
+    pub fn floor(centre: f32) -> f32 {
+        centre - Self::TIE * (1.0 + centre.abs())
     }
 
     #[inline(always)]
@@ -364,4 +371,25 @@ impl Level {
             );
         }
     }
+}
+
+/// The value of `tap`, whose corners do not include the centre, at each pixel of `area`.
+pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster<f32>> {
+    #[inline(always)]
+    fn fill<S: Simd>(simd: S, window: Window<f32>, tap: &Tap, out: &mut [f32]) {
+        let weights = tap.weights.map(|weight| weight as f32);
+        for at in (0..out.len()).step_by(S::f32s::LEN) {
+            store(sum::<S, S::f32s>(window.terms(simd, at, weights)), out, at);
+        }
+    }
+    let mut values = Raster::new(image.rect)?;
+    for run in image.runs(area, usize::MAX / 2) {
+        let (window, out) = (Window::new(image, tap, &run), &mut values[run]);
+        if tap.exact {
+            out.copy_from_slice(window.corners[0]);
+        } else {
+            dispatch!(level(), simd => fill(simd, window, tap, out));
+        }
+    }
+    Ok(values)
 }

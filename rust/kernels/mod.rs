@@ -1,6 +1,6 @@
 //! Vectorised loops over one tile, on one thread.
 //!
-//! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits,
+//! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits by [`rules`],
 //! [`patterns`] maps the bits to codes, and [`counting`] counts those.
 
 pub mod bins;
@@ -12,8 +12,10 @@ pub mod filter;
 pub mod flags;
 pub mod fractions;
 pub mod lanes;
+pub mod median;
 pub mod patterns;
 pub mod ring;
+pub mod rules;
 pub mod sampling;
 pub mod simd;
 pub mod sliding;

@@ -5,73 +5,13 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::Flags;
 use super::lanes::{Pixels, Sample};
 use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::ring::Ring;
+use super::rules::Rule;
 use super::simd::{inlined, level, load, store};
 use crate::error::Result;
 use crate::image::{Raster, Rect};
-
-/// Gives a sample one bit in each of `N` codes. A tuple of rules shares the sampling.
-pub trait Rule<const N: usize>: Copy {
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; N];
-}
-
-/// The sign bit of LBP: `d >= 0`.
-#[derive(Clone, Copy)]
-pub struct AtLeast;
-
-impl Rule<1> for AtLeast {
-    #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
-        [sample.at_least]
-    }
-}
-
-/// `d > 0`.
-#[derive(Clone, Copy)]
-pub struct Above;
-
-impl Rule<1> for Above {
-    #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
-        [sample.above]
-    }
-}
-
-/// `|d| >= threshold`.
-#[derive(Clone, Copy)]
-pub struct Magnitude(f32);
-
-impl Magnitude {
-    /// The threshold is lowered by a relative 1e-5, so that equal magnitudes, as on a ramp, reach
-    /// their own mean in spite of rounding.
-    pub fn at_least(mean: f64) -> Self {
-        Self((mean * (1.0 - 1e-5)) as f32)
-    }
-}
-
-impl Rule<1> for Magnitude {
-    #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 1] {
-        [sample.satisfies(inlined!(|d| d.abs().simd_ge(self.0)))]
-    }
-}
-
-impl<A: Rule<1>, B: Rule<1>> Rule<2> for (A, B) {
-    #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 2] {
-        [self.0.bits(sample)[0], self.1.bits(sample)[0]]
-    }
-}
-
-impl<A: Rule<1>, B: Rule<1>, C: Rule<1>> Rule<3> for (A, B, C) {
-    #[inline(always)]
-    fn bits<S: Simd>(self, sample: &Sample<S>) -> [Flags<S>; 3] {
-        [self.0.bits(sample)[0], self.1.bits(sample)[0], self.2.bits(sample)[0]]
-    }
-}
 
 /// `N` results, or the first error.
 fn try_array<T, const N: usize>(mut make: impl FnMut() -> Result<T>) -> Result<[T; N]> {
@@ -116,7 +56,7 @@ fn set_bits<const N: usize>(
                 *bit = patterns.bit(p, run.len());
             }
             pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-                let (first, second) = (rule.bits(&first), rule.bits(&second));
+                let (first, second) = (rule.bits(&first, run.start + at), rule.bits(&second, run.start + at + first.pixels()));
                 for k in 0..N {
                     bits[k].set(simd, at, [first[k], second[k]]);
                 }
@@ -128,8 +68,8 @@ fn set_bits<const N: usize>(
     });
 }
 
-/// For each pixel of `area`, the sum of `|d|` round the ring.
-pub fn magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
+/// For each pixel of `area`, the sum of `|d|` round the ring: `in_order`, or as samples are.
+pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect, in_order: bool) -> Result<Raster<f32>> {
     #[inline(always)]
     fn add<S: Simd>(simd: S, sample: Sample<S>, sums: &mut [f32], at: usize) {
         for (half, d) in sample.differences.into_iter().enumerate() {
@@ -149,7 +89,9 @@ pub fn magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32
                     add(simd, second, sums, at + first.pixels());
                 }));
             }
-            pixels.put_in_order(simd, sums);
+            if in_order {
+                pixels.put_in_order(simd, sums);
+            }
         });
     }
     Ok(raster)

@@ -8,7 +8,8 @@ use crate::image::{Border, Mask, Patch, Plane, Raster, Rect};
 use crate::kernels::erosion::erode;
 use crate::kernels::patterns::{Code, Method};
 use crate::kernels::ring::Ring;
-use crate::kernels::sampling::{self, AtLeast};
+use crate::kernels::rules::AtLeast;
+use crate::kernels::sampling;
 use crate::parallel::{Item, Survey, Tiling, Workers};
 
 /// An image, padded without end, that gives the codes of any rectangle.

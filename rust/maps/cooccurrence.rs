@@ -63,7 +63,7 @@ pub fn count(item: &Item, offsets: &[Offset], levels: usize, workers: Workers) -
             if let &[a, b] = couple
                 && reach(&a).max(reach(&b)) <= halo
             {
-                counting::two_pairs(&codes, [(a, anchors(a)), (b, anchors(b))], levels, counts, size)?;
+                counting::two_pairs([&codes; 2], [(a, anchors(a)), (b, anchors(b))], levels, counts, size)?;
                 continue;
             }
             for (&offset, counts) in couple.iter().zip(counts.chunks_mut(size)) {

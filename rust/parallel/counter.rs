@@ -80,12 +80,42 @@ impl Counter<'_> {
                 let counts = &mut self.counts[index * self.layout.counts + start..][2 * couple * gap..len];
                 let anchors = |[dy, dx]: Offset| own.intersect(cell).intersect(cell.shift([-dy, -dx]));
                 match *offsets {
-                    [a, b] => {
-                        counting::two_pairs(codes, [(a, anchors(a)), (b, anchors(b))], levels, counts, gap)?
-                    }
+                    [a, b] => counting::two_pairs(
+                        [codes; 2],
+                        [(a, anchors(a)), (b, anchors(b))],
+                        levels,
+                        counts,
+                        gap,
+                    )?,
                     _ => counting::pairs([codes; 2], offsets[0], anchors(offsets[0]), levels, counts)?,
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::pairs`], where the table's margin reaches past both pixels. A pair then counts if
+    /// its first pixel is coded, in that pixel's cell.
+    pub fn pairs_from_coded(
+        &mut self,
+        table: usize,
+        codes: &Raster<u16>,
+        levels: usize,
+        offsets: [Offset; 2],
+    ) -> Result<()> {
+        let Table { margin, start, len } = self.layout.tables[table];
+        let mut firsts = codes.map(|code| code)?;
+        self.blank_uncoded(&mut firsts, margin, levels)?;
+        let own = self.tile.own(margin);
+        for (index, cell) in self.grid.meeting(self.frames[table], own) {
+            let counts = &mut self.counts[index * self.layout.counts + start..][..len];
+            counting::two_pairs(
+                [&firsts, codes],
+                offsets.map(|offset| (offset, own.intersect(cell))),
+                levels,
+                counts,
+                len / 2,
+            )?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What a descriptor sees of an image: one tile of one region.
 
+use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::ops::AddAssign;
 use std::rc::Rc;
@@ -12,10 +13,11 @@ use crate::error::Result;
 use crate::image::{Raster, Rect};
 use crate::kernels::erosion::{bounding_box, erode};
 use crate::kernels::filter::{Filter, Smoother};
-use crate::kernels::lanes::Pixels;
+use crate::kernels::lanes::{Level, Pixels};
 use crate::kernels::patterns::{Code, Method};
 use crate::kernels::ring::Ring;
-use crate::kernels::sampling::{self, Rule};
+use crate::kernels::rules::Rule;
+use crate::kernels::sampling;
 use crate::kernels::sums;
 
 /// A tile's part of a mean over the region.
@@ -58,6 +60,7 @@ pub struct Tile<'a> {
     eroded: RefCell<Vec<(usize, Rc<Raster<u8>>)>>,
     pixels: OnceCell<Pixels>,
     values: OnceCell<Raster<f64>>,
+    remembered: OnceCell<Box<dyn Any>>,
 }
 
 fn get_or_try<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -85,8 +88,18 @@ impl<'a> Tile<'a> {
                 _ => {}
             }
         }
-        let (eroded, pixels, values) = Default::default();
-        Ok(Some(Self { region, workers: workers.alone(), core, bounds, mask, eroded, pixels, values }))
+        let (eroded, pixels, values, remembered) = Default::default();
+        Ok(Some(Self {
+            region,
+            workers: workers.alone(),
+            core,
+            bounds,
+            mask,
+            eroded,
+            pixels,
+            values,
+            remembered,
+        }))
     }
 
     /// Fails once the call is to stop.
@@ -112,6 +125,18 @@ impl<'a> Tile<'a> {
             image.update(mask, |value, inside| if inside != 0 { value } else { 0.0 });
         }
         Ok(image)
+    }
+
+    /// 1 where the pixel is at least the region's mean, and 0 elsewhere.
+    pub fn centre_bits(&self, Moments { mean, spread }: Moments) -> Result<Raster<u8>> {
+        let floor = mean + spread * f64::from(Level::floor(0.0));
+        self.values()?.map(move |value| u8::from(value >= floor))
+    }
+
+    /// What a descriptor needs in two passes. A region of one tile then makes it only once.
+    pub fn remember<T: 'static>(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let remembered = get_or_try(&self.remembered, || Ok(Box::new(make()?) as Box<dyn Any>))?;
+        Ok(remembered.downcast_ref().expect("a descriptor remembers one thing"))
     }
 
     /// Smooths with `filter`, renormalised over the region.
@@ -144,7 +169,7 @@ impl<'a> Tile<'a> {
     /// This tile's part of the mean of `|d|` over every sample of every coded pixel.
     pub fn mean_magnitude(&self, pixels: &Pixels, ring: &Ring) -> Result<Mean> {
         self.check()?;
-        let sums = sampling::magnitudes(pixels, ring, self.own(ring.margin()))?;
+        let sums = sampling::add_magnitudes(pixels, ring, self.own(ring.margin()), true)?;
         let Mean { total, count } = self.mean(&sums, ring.margin(), f64::from)?;
         Ok(Mean { total, count: count * ring.points() })
     }

@@ -10,9 +10,25 @@ from ._local_cooccurrence import local_cooccurrence_lbp
 from ._names import feature_names
 from ._regions import describe_regions
 from ._sorted import sorted_lbp
+from ._filtered import letrist, median_robust_lbp
+from ._pairs import adjacent_cooccurrence_lbp, multiscale_cooccurrence_lbp
+from ._thresholds import (
+    completed_lbp,
+    local_gradient_pattern,
+    local_ternary_pattern,
+    non_redundant_lbp,
+)
 from ._windows import lbp_window_histograms
 
 __all__ = [
+    "adjacent_cooccurrence_lbp",
+    "completed_lbp",
+    "letrist",
+    "local_gradient_pattern",
+    "local_ternary_pattern",
+    "median_robust_lbp",
+    "multiscale_cooccurrence_lbp",
+    "non_redundant_lbp",
     "chi2_distances",
     "chi2_neighbors",
     "cooccurrence_matrix",

@@ -82,7 +82,7 @@ def lbp_codes(
     >>> lbp_codes(image, method="default", mode="valid")
     array([[126]], dtype=uint8)
     >>> lbp_codes(image)
-    array([[8, 1, 5],
+    array([[8, 1, 6],
            [8, 6, 8],
            [8, 7, 5]], dtype=uint8)
     """
@@ -112,7 +112,8 @@ def lbp_codes(
 
     flags = None if missing is None else stacked(missing)
     _core.lbp_codes(planes, inside, ring, method, border, stacked(codes), flags, threads)
-    return codes if missing is None else np.ma.MaskedArray(codes, missing.view(bool))
+    # NumPy's own fill value does not fit a small type, and Dask could not send the array.
+    return codes if missing is None else np.ma.MaskedArray(codes, missing.view(bool), fill_value=0)
 
 
 def valid_shape(shape: tuple[int, ...], margin: int) -> list[int]:

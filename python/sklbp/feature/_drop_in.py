@@ -47,9 +47,9 @@ def local_binary_pattern(
     --------
     >>> from sklbp.feature import local_binary_pattern
     >>> local_binary_pattern([[1, 9, 1], [1, 5, 9], [1, 1, 1]], 4, 1)
-    array([[9., 0., 12.],
-           [11., 3., 0.],
-           [3., 7., 6.]])
+    array([[ 9.,  0., 12.],
+           [11.,  3.,  0.],
+           [ 3.,  7.,  6.]])
     """
     pixels = _arrays.real_array("image", image)
     if pixels.ndim == 3:

@@ -23,9 +23,15 @@ def as_lazy_stack(image: Any, mask: Any, channel_axis: Any) -> tuple[Any, Any, i
     axis = _arrays.check_shape(image.shape, channel_axis)
     planes = image[None] if axis is None else _arrays.channels_first(image, axis)
     if mask is not None:
-        mask = mask if _arrays.is_lazy(mask) else da.from_array(_arrays.as_mask(mask))
+        if _arrays.is_lazy(mask):
+            mask = mask.map_blocks(_arrays.as_mask, meta=np.empty((0,) * mask.ndim, bool))
+        else:
+            mask = da.from_array(_arrays.as_mask(mask))
         _arrays.check_mask_shape(mask.shape, image.shape, axis)
         mask = da.broadcast_to(_arrays.channels_first(mask, axis), planes.shape)
+    if np.ma.isMaskedArray(planes._meta):
+        visible, planes = ~da.ma.getmaskarray(planes), da.ma.getdata(planes)
+        mask = visible if mask is None else visible & mask
     return planes, mask, axis
 
 
@@ -78,8 +84,7 @@ def codes(
     }
     # One pixel checks the parameters now, and tells the result's type.
     pixel = np.zeros((1, 1, 1), planes.dtype)
-    masked = mask is not None or np.ma.isMaskedArray(planes._meta)
-    meta = lbp_codes(pixel, mask=np.ones((1, 1), bool) if masked else None, **params)[:0]
+    meta = lbp_codes(pixel, mask=None if mask is None else np.ones((1, 1), bool), **params)[:0]
     halo = Halo(planes, mask, margin, wrap=mode == "wrap")
     result = da.map_blocks(
         _chunk_codes,

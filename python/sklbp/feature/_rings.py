@@ -15,7 +15,8 @@ Radii: TypeAlias = float | Sequence[float]
 METHODS = ("default", "ror", "uniform", "nri_uniform")
 MOST_POINTS = 1024
 LARGEST_RADIUS = 1024
-MOST_RINGS = 1024
+MOST_RINGS = 64
+_PLAIN = (int, float, type(None))
 
 
 def check_radius(R: Any) -> float:
@@ -65,16 +66,28 @@ def ring(P: Any, R: Any, neighborhood: Any = "circle") -> _core.Ring:
 
 def rings(P: Any, R: Any, neighborhood: Any = "circle") -> tuple[_core.Ring, ...]:
     """Return the samples for P and R, each a number or a sequence, broadcast together."""
-    points, radii = _as_list(P), _as_list(R)
-    count = max(len(points), len(radii))
-    if not {len(points), len(radii)} <= {1, count} or count == 0:
+    if type(P) in _PLAIN and type(R) in _PLAIN and type(neighborhood) is str:
+        return _one_ring(P, R, neighborhood)
+    return tuple([ring(p, r, neighborhood) for p, r in broadcast(P=P, R=R)])
+
+
+@lru_cache(maxsize=64, typed=True)
+def _one_ring(P: Any, R: Any, neighborhood: str) -> tuple[_core.Ring]:
+    """Skip the checks, which take longer than describing a small image."""
+    return (ring(P, R, neighborhood),)
+
+
+def broadcast(**arguments: Any) -> list[tuple[Any, ...]]:
+    """Return the values for each ring, from arguments that are each a number or a sequence."""
+    lists = [_as_list(value) for value in arguments.values()]
+    count = max(map(len, lists))
+    if not 1 <= count <= MOST_RINGS or not set(map(len, lists)) <= {1, count}:
+        given = " and ".join(f"{name}={value!r:.200}" for name, value in arguments.items())
         raise ValueError(
-            f"P and R must each be a number, or sequences of one length, got P={P!r} and R={R!r}"
+            f"{' and '.join(arguments)} must be numbers, or sequences of one length from 1 to "
+            f"{MOST_RINGS}, got {given}"
         )
-    if count > MOST_RINGS:
-        raise ValueError(f"P and R may give at most {MOST_RINGS} rings, got {count}")
-    pairs = zip(points * (count // len(points)), radii * (count // len(radii)), strict=True)
-    return tuple([ring(p, r, neighborhood) for p, r in pairs])
+    return list(zip(*(values * (count // len(values)) for values in lists), strict=True))
 
 
 def _as_list(value: Any) -> list[Any]:

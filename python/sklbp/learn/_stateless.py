@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..feature import _rings, lbp_histogram, sorted_lbp
+from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Grid, Recipe, recipe_of
 from . import _items
 from ._transformer import REGION_ARGUMENTS, ImageTransformer, defaults_of, documented
@@ -32,6 +33,11 @@ class StatelessTransformer(ImageTransformer):
         stream = self._stream(self._recipe(), fitted=False)
         self.n_channels_ = stream.first_channels(_items.as_sequence(X))
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Describe each item, as `transform` does. `y` is ignored."""
+        X = _items.as_sequence(X)
+        return self.fit(X).transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

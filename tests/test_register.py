@@ -1,0 +1,67 @@
+import warnings
+
+import numpy as np
+import pytest
+import skimage.feature
+from numpy.testing import assert_array_equal
+
+import sklbp
+from samples import page, texture
+from sklbp import _register, feature
+
+ORIGINAL = skimage.feature.local_binary_pattern
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Register, and list the calls that reach our function."""
+    sklbp.register()
+    if not _register._same_arithmetic():
+        sklbp.unregister()
+        pytest.skip("this build of scikit-image fuses multiplies, so nothing is routed")
+    seen, ours = [], feature.local_binary_pattern
+    monkeypatch.setattr(
+        feature, "local_binary_pattern", lambda *args: seen.append(args) or ours(*args)
+    )
+    yield seen
+    sklbp.unregister()
+
+
+@pytest.mark.parametrize(
+    ("image", "P", "R", "method", "routed"),
+    [
+        (page(), 8, 1, "uniform", True),
+        (page() > 99, 8.0, 1.5, "Default", True),
+        (texture(), 31, 3, "ror", True),
+        (texture(), 128, 3, "nri_uniform", True),
+        (page() / 255, 8, 1, "default", False),
+        (page(), 32, 2, "default", False),
+        (page(), 140, 2, "nri_uniform", False),
+        (page(), 8, 0, "uniform", False),
+        (page(), 8, -1, "default", False),
+    ],
+)
+def test_results_are_as_before(calls, image, P, R, method, routed):
+    with warnings.catch_warnings(action="ignore"):
+        actual = skimage.feature.local_binary_pattern(image, P=P, R=R, method=method)
+        assert_array_equal(actual, ORIGINAL(image, P, R, method), strict=True)
+    assert len(calls) == routed
+
+
+def test_errors_are_as_before(calls):
+    with pytest.raises(KeyError):
+        skimage.feature.local_binary_pattern(np.ones((3, 3), int), 8, 1, "riu2")
+
+
+def test_registering_twice_and_undoing_it():
+    assert not hasattr(skimage.feature, "sorted_lbp")
+    sklbp.register()
+    sklbp.register()
+    assert skimage.feature.sorted_lbp is feature.sorted_lbp
+    sklbp.unregister()
+    assert not hasattr(skimage.feature, "sorted_lbp")
+    assert (
+        skimage.feature.local_binary_pattern
+        is skimage.feature.texture.local_binary_pattern
+        is ORIGINAL
+    )
