@@ -15,6 +15,7 @@ from scipy import ndimage
 from skimage.feature import graycomatrix, local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
+import family_peers
 import peers
 from sklbp import _core, feature
 from timing import Case, images, photo
@@ -112,6 +113,26 @@ def parameters():
                 yield versus(function, peer, f"P={P}, R={R}, {method}", image, P, R, method)
 
 
+def family(images=None):
+    """One core, the other descriptors, 601x777 in 8 bits; ns for each pixel."""
+    for name, image in (images or {"": photo(601, 777)}).items():
+        for function, peer in family_peers.PEERS.items():
+            yield versus(function, ("NumPy + SciPy", peer), name, image)
+        ours = partial(feature.adjacent_cooccurrence_lbp, image, rotation_invariant=True, workers=1)
+        yield Case(
+            f"RIC-LBP{name and ', '}{name}",
+            "NumPy + SciPy",
+            ours,
+            partial(family_peers.ric_lbp, image),
+            image.size,
+        )
+
+
+def family_inputs():
+    """One core, the other descriptors on other inputs; ns for each pixel."""
+    yield from family(images() | {"28x28": photo(28)})
+
+
 def large():
     """One core, 8192x8192 in 8 bits; ns for each pixel."""
     image = photo(8192)
@@ -197,7 +218,18 @@ def startup():
 
 SUITES = {
     suite.__name__: suite
-    for suite in (headline, small, inputs, parameters, large, regions, threads, startup)
+    for suite in (
+        headline,
+        small,
+        inputs,
+        parameters,
+        family,
+        family_inputs,
+        large,
+        regions,
+        threads,
+        startup,
+    )
 }
 
 
@@ -222,14 +254,14 @@ def main():
     print(f"{platform.platform()}, {args.level}, {_core.thread_count(None)} cores")
     rows = []
     for name in names:
-        print(
-            f"\n{SUITES[name].__doc__}\n\n| Call | Peer | Ours | Peer's | Ratio |\n| --- | --- | ---: | ---: | ---: |"
-        )
+        print(f"\n{SUITES[name].__doc__}\n\n| Call | Peer | Ours | Peer's | Ratio |")
+        print("| --- | --- | ---: | ---: | ---: |")
         for case in SUITES[name]():
             if args.match in case.label:
                 ours, peer = case.times(args.seconds)
+                figures = f"{ours:.2f} | {peer:.2f} | {peer / ours:.2f}"
                 print(
-                    f"| {case.label} | {case.peer_label} | {ours:.2f} | {peer:.2f} | {peer / ours:.2f} |",
+                    f"| {case.label} | {case.peer_label} | {figures} |",
                     flush=True,
                 )
                 rows.append(

@@ -77,7 +77,8 @@ def test_many_python_threads_at_once():
     from concurrent.futures import ThreadPoolExecutor
     def alone(k):
         crop = image[k:, 2 * k :]
-        return (lbp_codes(crop, R=2, mode="valid") == lbp_codes(image, R=2)[k + 2 : -2, 2 * k + 2 : -2]).all()
+        whole = lbp_codes(image, R=2)[k + 2 : -2, 2 * k + 2 : -2]
+        return (lbp_codes(crop, R=2, mode="valid") == whole).all()
     with ThreadPoolExecutor(16) as pool:
         print(all(pool.map(lambda k: works() and alone(k), range(64))))
     """

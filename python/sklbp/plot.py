@@ -142,11 +142,12 @@ def plot_cooccurrence(
     if len(axes) != len(rings):
         raise ValueError(f"axes must be one for each of {len(rings)} rings, got {len(axes)}")
     kept, start = np.isin(np.arange(values.size), model.pattern_labels_), 0
-    norm = LogNorm(values.max() * 1e-5, values.max())
+    least = values.max() * 1e-5
+    norm = LogNorm(least, values.max())
     for ax, ring in zip(axes, rings, strict=True):
         n = ring.points + 2
         block, start = slice(start, start + n * n), start + n * n
-        shown = ax.imshow(values[block].reshape(n, n).clip(norm.vmin), norm=norm)
+        shown = ax.imshow(values[block].reshape(n, n).clip(least), norm=norm)
         rows, cols = np.nonzero(kept[block].reshape(n, n))
         ax.scatter(cols, rows, s=200 / n, c="w", edgecolors="k", linewidths=0.4)
         ticks = range(0, n, max(1, ring.points // 4))

@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 use super::arrays::{Array, Images, Stack};
 use super::call::run;
 use super::plans::Plan;
-use crate::error::check_bins;
 use crate::image::{Mask, zeros};
 use crate::maps::labels;
 use crate::parallel::{Grid, Item, Outcome, describe_batch};
@@ -31,7 +30,7 @@ pub fn describe<'py>(
     workers: Option<usize>,
 ) -> PyResult<(Vector<'py, f64>, Faults)> {
     let (layout, grid) = (plan.0.layout(), Grid(grid));
-    check_bins(grid.cells() as f64 * layout.bins as f64)?;
+    layout.check_size(grid.cells())?;
     let stacks =
         stacks.iter().map(|(image, mask)| Images::new(image, mask.as_ref())).collect::<PyResult<Vec<_>>>()?;
     let (mut starts, mut count, mut pixels) = (Vec::new(), 0, 0usize);
@@ -64,7 +63,7 @@ pub fn describe_labels<'py>(
 ) -> PyResult<(Vector<'py, u64>, Vector<'py, i64>, Vector<'py, f64>, Faults)> {
     let (planes, label_planes, layout) = (Stack::new(&image)?, Stack::new(&label_image)?, plan.0.layout());
     let grid = Grid(grid);
-    check_bins(grid.cells() as f64 * layout.bins as f64)?;
+    layout.check_size(grid.cells())?;
     let effort = (planes.first.rect.area() * planes.len).saturating_mul(layout.effort);
     let (boxes, out, outcomes) = run(py, workers, effort, |workers| {
         let boxes = labels::boxes(&label_planes.first, workers)?;

@@ -6,7 +6,6 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::descriptors::{self, Descriptor, Rings, Variant};
-use crate::error::check_bins;
 use crate::kernels::filter::Filter;
 use crate::kernels::patterns::Method;
 use crate::kernels::ring::Ring;
@@ -58,7 +57,7 @@ pub fn shared(rings: &PyRings) -> Rings {
 pub struct Plan(pub Box<dyn Descriptor>);
 
 fn plan(descriptor: impl Descriptor + 'static) -> PyResult<Plan> {
-    check_bins(descriptor.layout().bins as f64)?;
+    descriptor.layout().check_size(1)?;
     Ok(Plan(Box::new(descriptor)))
 }
 
@@ -113,6 +112,16 @@ impl Plan {
         split: bool,
     ) -> PyResult<Self> {
         plan(descriptors::Sorted::new(shared(&rings), distance, sign, magnitude, split))
+    }
+
+    #[staticmethod]
+    fn surface(rings: PyRings) -> PyResult<Self> {
+        plan(descriptors::Surface::new(shared(&rings)))
+    }
+
+    #[staticmethod]
+    fn values(name: String, levels: usize) -> PyResult<Self> {
+        plan(descriptors::Values::new(name, levels))
     }
 
     #[staticmethod]

@@ -1,5 +1,7 @@
 //! What a descriptor tells the pipeline about itself.
 
+use crate::error::{Error, Result, check_bins};
+
 /// Counters that take the pixels coded at one margin.
 #[derive(Clone, Copy)]
 pub struct Table {
@@ -48,6 +50,14 @@ impl Layout {
         };
         let tables = tables.into_iter().map(place).collect();
         Self { tables, counts, bins: counts, effort, ..Self::default() }
+    }
+
+    /// Refuses too many features, or more counters behind them than a thread should ever hold.
+    pub fn check_size(&self, cells: usize) -> Result<()> {
+        const MOST_BYTES: usize = 1 << 31;
+        check_bins(cells as f64 * self.bins as f64)?;
+        let bytes = (cells * size_of::<u64>()).saturating_mul(self.counts);
+        if bytes > MOST_BYTES { Err(Error::OutOfMemory { bytes }) } else { Ok(()) }
     }
 
     /// The widest margin.

@@ -3,7 +3,8 @@
 use super::{Descriptor, Layout, Rings, Spread, Statistics, bin_names};
 use crate::error::Result;
 use crate::image::Raster;
-use crate::kernels::lanes::{Level, interpolated};
+use crate::kernels::interpolation::interpolated;
+use crate::kernels::lanes::Level;
 use crate::kernels::median::Median;
 use crate::parallel::{Counter, Mean, Moments, Tile};
 

@@ -13,7 +13,9 @@ mod median_robust;
 mod multiscale;
 mod non_redundant;
 mod sorted;
+mod surface;
 mod ternary;
+mod values;
 
 use std::sync::Arc;
 
@@ -28,7 +30,9 @@ pub use median_robust::MedianRobust;
 pub use multiscale::Multiscale;
 pub use non_redundant::NonRedundant;
 pub use sorted::Sorted;
+pub use surface::Surface;
 pub use ternary::Ternary;
+pub use values::Values;
 
 use crate::error::Result;
 use crate::kernels::ring::Ring;

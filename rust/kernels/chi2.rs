@@ -73,7 +73,8 @@ pub fn distances<T: Real>(row: &[T], others: &[T], scale: Option<f64>, out: &mut
         let (sums, mut half) = (sums.as_mut(), n / 2);
         while half > 0 {
             for lane in 0..half {
-                sums[lane] = sums[lane] + sums[lane + half];
+                let other = sums[lane + half];
+                sums[lane] += other;
             }
             half /= 2;
         }

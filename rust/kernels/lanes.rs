@@ -5,13 +5,12 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::flags::{Flags, flags, unweaving, weave};
+use super::interpolation::{Window, sum};
 use super::ring::Tap;
-use super::simd::{inlined, level, load, store};
+use super::simd::{inlined, load, store};
 use crate::error::Result;
 use crate::image::{Raster, Rect};
 
@@ -112,45 +111,6 @@ fn each_vector<S: Simd>(len: usize, mut visit: impl Visit<S>, sample: impl Fn(us
         let at = vector * S::u8s::LEN;
         visit(at, [sample(at), sample(at + S::u16s::LEN)]);
     }
-}
-
-/// The centres of a run, and the four corners of a tap at each.
-struct Window<'a, T> {
-    centre: &'a [T],
-    corners: [&'a [T]; 4],
-}
-
-impl<'a, T: Pod> Window<'a, T> {
-    #[inline(always)]
-    fn new(pixels: &'a Raster<T>, tap: &Tap, run: &Range<usize>) -> Self {
-        let (all, len) = (&pixels[..], run.len());
-        let first = run.start.wrapping_add_signed(pixels.distance(tap.corner));
-        let (right, down) = if tap.exact { (0, 0) } else { (1, pixels.rect.width()) };
-        let from = inlined!(|start: usize| &all[start..][..len]);
-        let corners = [from(first), from(first + right), from(first + down), from(first + down + right)];
-        Self { centre: from(run.start), corners }
-    }
-
-    /// Each corner times its weight.
-    #[inline(always)]
-    fn terms<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize, weights: [T; 4]) -> [V; 4]
-    where
-        T: SimdElement,
-    {
-        let [a, b, c, d] = self.corners;
-        [
-            load::<S, V>(simd, a, at) * weights[0],
-            load::<S, V>(simd, b, at) * weights[1],
-            load::<S, V>(simd, c, at) * weights[2],
-            load::<S, V>(simd, d, at) * weights[3],
-        ]
-    }
-}
-
-/// Adds opposite corners first, so that turning or flipping the image leaves the sum alone.
-#[inline(always)]
-fn sum<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> V {
-    (a + d) + (b + c)
 }
 
 /// Integers that span at most 16 bits: exact dot products with the whole weights.
@@ -278,13 +238,14 @@ impl Reals {
     #[inline(always)]
     fn sweep<S: Simd>(&self, simd: S, tap: &Tap, run: Range<usize>, visit: impl Visit<S>) {
         let window = Window::new(&self.pixels, tap, &run);
-        // Just under 1 in all, or a flat area of the largest float could overflow.
-        let weights = tap.weights.map(|weight| weight * (1.0 - 2.0 * f64::EPSILON));
-        let (tolerance, scale) = (self.tolerance, self.scale);
-        let compare = inlined!(|at: usize, g: S::f64s, low: S::f64s, high: S::f64s| {
-            let c: S::f64s = load(simd, window.centre, at);
-            let (at_least, above) = (high.simd_ge(c), low.simd_gt(c));
-            (at_least, above, (above | !at_least).select(g * scale - c * scale, S::f64s::splat(simd, 0.0)))
+        let (weights, tolerance, scale) = (tap.weights, self.tolerance, self.scale);
+        let compare = inlined!(|at: usize, g: S::f64s, slack: S::f64s| {
+            let d = g - load::<S, S::f64s>(simd, window.centre, at);
+            (
+                d.simd_ge(-slack),
+                d.simd_gt(slack),
+                d.abs().simd_gt(slack).select(d * scale, S::f64s::splat(simd, 0.0)),
+            )
         });
         macro_rules! sweep {
             (|$at:ident| $part:expr) => {
@@ -298,18 +259,18 @@ impl Reals {
         if tap.exact {
             sweep!(|at| {
                 let g = load(simd, window.corners[0], at);
-                compare(at, g, g, g)
+                compare(at, g, S::f64s::splat(simd, 0.0))
             });
         } else if self.signed {
             sweep!(|at| {
                 let [a, b, c, d]: [S::f64s; 4] = window.terms(simd, at, weights);
                 let (g, slack) = (sum([a, b, c, d]), sum([a.abs(), b.abs(), c.abs(), d.abs()]) * tolerance);
-                compare(at, g, g - slack, g + slack)
+                compare(at, g, slack)
             });
         } else {
             sweep!(|at| {
                 let g: S::f64s = sum(window.terms(simd, at, weights));
-                compare(at, g, g - g * tolerance, g + g * tolerance)
+                compare(at, g, g * tolerance)
             });
         }
     }
@@ -371,25 +332,4 @@ impl Level {
             );
         }
     }
-}
-
-/// The value of `tap`, whose corners do not include the centre, at each pixel of `area`.
-pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster<f32>> {
-    #[inline(always)]
-    fn fill<S: Simd>(simd: S, window: Window<f32>, tap: &Tap, out: &mut [f32]) {
-        let weights = tap.weights.map(|weight| weight as f32);
-        for at in (0..out.len()).step_by(S::f32s::LEN) {
-            store(sum::<S, S::f32s>(window.terms(simd, at, weights)), out, at);
-        }
-    }
-    let mut values = Raster::new(image.rect)?;
-    for run in image.runs(area, usize::MAX / 2) {
-        let (window, out) = (Window::new(image, tap, &run), &mut values[run]);
-        if tap.exact {
-            out.copy_from_slice(window.corners[0]);
-        } else {
-            dispatch!(level(), simd => fill(simd, window, tap, out));
-        }
-    }
-    Ok(values)
 }

@@ -11,6 +11,7 @@ pub mod erosion;
 pub mod filter;
 pub mod flags;
 pub mod fractions;
+pub mod interpolation;
 pub mod lanes;
 pub mod median;
 pub mod patterns;

@@ -151,13 +151,7 @@ impl Patterns {
             }
         } else {
             self.runs_of_ones::<_, true>(simd, ones, starts);
-            let p = points as u32;
-            for ((code, &n), &start) in out.iter_mut().zip(&*ones).zip(&*starts) {
-                let (n, start) = (u32::from(n), u32::from(start));
-                let turn = if start == 0 { 0 } else { p.wrapping_sub(start) };
-                let label = if n >= p { p * (p - 1) + 1 + n - p } else { (n * p + 1).wrapping_sub(p).wrapping_add(turn) };
-                *code = T::truncate(if n == 0 { 0 } else { label.into() });
-            }
+            number_runs(ones, starts, points as u32, out);
         });
         Ok(())
     }
@@ -209,6 +203,21 @@ impl Patterns {
                 }
             }
         }
+    }
+}
+
+/// `nri_uniform`: 0 for no ones; then each length of run at each turn; then all ones, and the rest.
+#[inline(always)]
+fn number_runs<T: Code>(ones: &[u16], starts: &[u16], points: u32, codes: &mut [T]) {
+    for ((code, &ones), &start) in codes.iter_mut().zip(ones).zip(starts) {
+        let (ones, start) = (u32::from(ones), u32::from(start));
+        let turn = if start == 0 || ones > points {
+            ones.saturating_sub(points)
+        } else {
+            points.wrapping_sub(start)
+        };
+        let number = (ones.min(points) * points + 1).wrapping_add(turn).saturating_sub(points);
+        *code = T::truncate((number * ones.min(1)).into());
     }
 }
 

@@ -23,6 +23,7 @@ impl<'a> Coder<'a> {
     /// Finds any fault in the items, so that none turns up once a result is half written.
     pub fn of_items(items: &[Item<'a>], border: Border<'a>, workers: Workers) -> Result<Vec<Self>> {
         let new = |&item: &Item<'a>| {
+            workers.check()?;
             let mut survey = Survey::new(&item.plane, item.mask.as_ref(), item.plane.rect, workers)?;
             if let Border::Constant(bytes) = border {
                 let constant = Plane::packed(bytes, Rect::of_shape([1, 1]), item.plane.dtype);

@@ -53,8 +53,10 @@ impl Survey {
 
     pub fn pixels(self, plane: &Plane, area: Rect) -> Result<Pixels> {
         if self.dtype.is_float() {
-            // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones.
-            let (lift, scale) = (self.scale().max(1.0), self.scale().min(1.0));
+            // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones,
+            // so only the very largest floats get it, whose differences would overflow.
+            let lift = if self.scale() < 2f64.powi(-960) { 0.25 } else { self.scale().max(1.0) };
+            let scale = self.scale() / lift;
             // The sample and the centre were each rounded once to the image's type. The weights, the
             // products and the sums add a few roundings in float64.
             let stored = if self.dtype == Dtype::F64 { f64::EPSILON } else { f32::EPSILON.into() };

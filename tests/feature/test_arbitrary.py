@@ -1,4 +1,4 @@
-"""Arbitrary shapes, types, strides and parameters: a valid result or a clear error, never a panic."""
+"""Any shapes, types, strides and parameters: a valid result or a clear error, never a panic."""
 
 import inspect
 

@@ -90,6 +90,12 @@ def test_flat_areas_give_all_ones_in_the_smallest_type(P, method, dtype):
         assert (codes == ones).all()
 
 
+def test_the_smallest_floats_keep_their_order_beside_large_ones():
+    small = noise((9, 40), levels=4)
+    image = np.hstack([small * 1e-300, small * 1e300])
+    assert_array_equal(lbp_codes(image)[:, :39], lbp_codes(small)[:, :39])
+
+
 def test_a_tie_is_a_tie_anywhere():
     patch = np.array([[1, 2, 1], [1, 1, 0], [1, 1, 1]], np.uint8)
     assert (lbp_codes(np.tile(patch, (30, 900)), method="default")[1::3, 1::3] == 126).all()

@@ -128,14 +128,14 @@ def test_bad_images(function, image, error, message):
 def test_nan_and_infinity_in_the_region(function, value):
     image = IMAGE.astype(np.float32)
     image[0, -1] = value
-    with pytest.raises(ValueError, match="NaN or infinity.*isfinite"):
+    with pytest.raises(ValueError, match=r"NaN or infinity.*isfinite"):
         function(image)
 
 
 def test_a_batch_names_the_plane_at_fault():
     stack = np.ones((5, 9, 9))
     stack[3, 4, 4] = np.nan
-    with pytest.raises(ValueError, match="plane 3: .*NaN"):
+    with pytest.raises(ValueError, match=r"plane 3: .*NaN"):
         F.lbp_histogram(stack, channel_axis=0)
 
 
@@ -168,7 +168,7 @@ def test_bad_radii(function, R):
 
 @taking("method")
 def test_an_unknown_method_lists_the_known(function):
-    with pytest.raises(ValueError, match="method must be one of .*'uniform'.*got 'riu2'"):
+    with pytest.raises(ValueError, match=r"method must be one of .*'uniform'.*got 'riu2'"):
         function(IMAGE, method="riu2")
 
 

@@ -115,5 +115,5 @@ def test_bad_histograms(function, Y, message):
 
 
 def test_more_neighbours_than_rows():
-    with pytest.raises(ValueError, match="k must be .* 1 to 1, got 2"):
+    with pytest.raises(ValueError, match=r"k must be .* 1 to 1, got 2"):
         chi2_neighbors([[1]], [[1]], 2)

@@ -5,13 +5,14 @@ from ._chi2 import chi2_distances, chi2_neighbors
 from ._codes import lbp_codes, pattern_codes
 from ._cooccurrence import cooccurrence_matrix
 from ._drop_in import local_binary_pattern
+from ._filtered import letrist, median_robust_lbp
 from ._histogram import lbp_histogram
 from ._local_cooccurrence import local_cooccurrence_lbp
 from ._names import feature_names
+from ._pairs import adjacent_cooccurrence_lbp, multiscale_cooccurrence_lbp
 from ._regions import describe_regions
 from ._sorted import sorted_lbp
-from ._filtered import letrist, median_robust_lbp
-from ._pairs import adjacent_cooccurrence_lbp, multiscale_cooccurrence_lbp
+from ._surface import surface_lbp
 from ._thresholds import (
     completed_lbp,
     local_gradient_pattern,
@@ -22,25 +23,26 @@ from ._windows import lbp_window_histograms
 
 __all__ = [
     "adjacent_cooccurrence_lbp",
-    "completed_lbp",
-    "letrist",
-    "local_gradient_pattern",
-    "local_ternary_pattern",
-    "median_robust_lbp",
-    "multiscale_cooccurrence_lbp",
-    "non_redundant_lbp",
     "chi2_distances",
     "chi2_neighbors",
+    "completed_lbp",
     "cooccurrence_matrix",
     "describe_regions",
     "feature_names",
     "lbp_codes",
     "lbp_histogram",
     "lbp_window_histograms",
+    "letrist",
     "local_binary_pattern",
     "local_cooccurrence_lbp",
+    "local_gradient_pattern",
+    "local_ternary_pattern",
+    "median_robust_lbp",
+    "multiscale_cooccurrence_lbp",
+    "non_redundant_lbp",
     "pattern_codes",
     "sorted_lbp",
+    "surface_lbp",
 ]
 
 publish(__name__)

@@ -83,7 +83,7 @@ def chi2_neighbors(
     return distances, indices
 
 
-def _as_histograms(X: Any, Y: Any) -> tuple[Array, Array, type]:
+def _as_histograms(X: Any, Y: Any) -> tuple[Array, Array, np.dtype[Any]]:
     x, y = _arrays.real_array("X", X), _arrays.real_array("Y", Y)
     for name, given, matrix in (("X", X, x), ("Y", Y, y)):
         if matrix.ndim != 2 or matrix.size == 0:
@@ -96,4 +96,4 @@ def _as_histograms(X: Any, Y: Any) -> tuple[Array, Array, type]:
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"X and Y must have equally many bins, got {x.shape[1]} and {y.shape[1]}")
     single = all(matrix.dtype.kind == "f" and matrix.itemsize <= 4 for matrix in (x, y))
-    return x, y, np.float32 if single else np.float64
+    return x, y, np.dtype(np.float32 if single else np.float64)

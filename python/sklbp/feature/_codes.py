@@ -61,7 +61,8 @@ def lbp_codes(
         The value beyond the edge for 'constant'. The image's type must be able to hold it.
     mask : (H, W) array_like of bool, optional
         True inside the region; it may also have the image's full shape. A pixel has a code only if
-        the square of half-width ``ceil(R)`` around it is inside. The mask is extended as the image is.
+        the square of half-width ``ceil(R)`` around it is inside. The mask is extended as
+        the image is.
     channel_axis : int, optional
         The axis of channels, or of a stack of images. Each plane is coded alone.
     out : ndarray, optional

@@ -21,7 +21,8 @@ def cooccurrence_matrix(
     Parameters
     ----------
     codes : (H, W) array_like of int
-        LBP codes, grey levels or labels, from 0 to ``levels - 1``. A masked array's mask is honoured.
+        LBP codes, grey levels or labels, from 0 to ``levels - 1``. A masked array's mask is
+        honoured.
     offsets : (n_offsets, 2) array_like of int
         The (row, col) displacements from the first pixel of a pair to the second.
     levels : int, optional

@@ -1,5 +1,6 @@
 """Code images and texture maps of Dask arrays. Each chunk runs on one thread, with a halo."""
 
+from itertools import pairwise
 from typing import Any
 
 import dask.array as da
@@ -59,7 +60,7 @@ class Halo:
         return [
             [
                 (range(start, stop), start - depth if start or self.wrap else 0)
-                for start, stop in zip(edges, edges[1:], strict=False)
+                for start, stop in pairwise(edges)
             ]
             for edges, depth in zip(self.edges[1:], self.depths[1:], strict=True)
         ]

@@ -73,7 +73,7 @@ def _count_plane(
 
 
 def _frame(plane: Any, mask: Any, margin: int, grid: tuple[int, int]) -> Any:
-    """Return the bounding box of the coded pixels, which the grid cuts up: lazily, if it is masked."""
+    """Return the bounding box of the coded pixels, which the grid cuts up. It may be lazy."""
     if grid == (1, 1) or mask is None:
         return [(margin, size - margin) for size in plane.shape[1:]]
     codes = lbp_codes(plane, 1, margin, mode="valid", mask=mask, channel_axis=0)

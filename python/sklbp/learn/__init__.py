@@ -3,9 +3,10 @@
 from .._public import publish
 from ._classifier import TextureClassifier
 from ._dominant import DominantPatterns
+from ._kernel import WhitenedKernelClassifier
 from ._lcolbp import LCoLBP
 from ._neighbors import Chi2KNeighborsClassifier
-from ._stateless import DescriptorTransformer, LBPHistogram, SortedLBP
+from ._stateless import DescriptorTransformer, LBPHistogram, SortedLBP, SurfaceLBP
 
 __all__ = [
     "Chi2KNeighborsClassifier",
@@ -14,7 +15,9 @@ __all__ = [
     "LBPHistogram",
     "LCoLBP",
     "SortedLBP",
+    "SurfaceLBP",
     "TextureClassifier",
+    "WhitenedKernelClassifier",
 ]
 
 publish(__name__)

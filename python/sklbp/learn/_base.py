@@ -26,6 +26,13 @@ class Estimator(BaseEstimator):
         super().__setstate__(state)
 
 
+def takes_images(tags: Any) -> Any:
+    """Tell scikit-learn that `X` is images or paths, not a matrix."""
+    tags.input_tags.two_d_array = False
+    tags.input_tags.three_d_array = tags.input_tags.string = True
+    return tags
+
+
 def thread_count(n_jobs: Any) -> int:
     """Return the number of threads: None is one, -1 all cores, -2 all but one, and so on."""
     jobs = 1 if n_jobs is None else _checks.whole("n_jobs", n_jobs, -1024)

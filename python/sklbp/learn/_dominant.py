@@ -20,7 +20,7 @@ def add_rows(sums: Array, rows: Array) -> Array:
 
 
 def dominant_bins(sums: Array, keep: Any) -> NDArray[np.intp]:
-    """Return the largest bins of (blocks, bins) sums: descending, and equal ones by index (Eq. 14)."""
+    """Return the largest bins of (blocks, bins) sums, descending; equal ones go by index."""
     count = max(1, round(_checks.positive("keep", keep, 1) * sums.shape[1]))
     return np.argsort(-sums.sum(axis=0), kind="stable")[:count]
 

@@ -2,20 +2,30 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from .._files import pixels_of, read_image
 from ..feature import _arrays
-from ..feature._arrays import Array, Stack
-from ..feature._gray import to_gray
+from ..feature._arrays import Array
+from . import _color
 
 Loader: TypeAlias = Callable[[Any], Any] | None
 PATHS = (str, os.PathLike)
 
 _EXPECTED = "X must be a sequence of images or paths, or an (N, H, W) or (N, H, W, C) array"
+
+
+class Loaded(NamedTuple):
+    """An item, ready to be described."""
+
+    #: (planes, H, W) pixels.
+    planes: Array
+    inside: Array | None
+    #: With ``color="hue"``, the hue codes of an image that has colour.
+    hues: Array | None = None
 
 
 def as_sequence(X: Any) -> Any:
@@ -55,8 +65,8 @@ def name_of(index: int, item: Any) -> str:
     return f"item {index}" + (f" ({', '.join(paths)})" if paths else "")
 
 
-def load(item: Any, color: str, loader: Loader) -> Stack:
-    """Return one item's (planes, H, W) pixels, and their mask."""
+def load(item: Any, color: str, loader: Loader) -> Loaded:
+    """Read and check one item."""
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
     image = _pixels(image, loader)
     if mask is not None:
@@ -87,15 +97,17 @@ def _pixels(source: Any, loader: Loader) -> Array:
     return source if isinstance(source, np.ndarray) else _arrays.real_array("image", source)
 
 
-def in_color(planes: Array, inside: Array | None, color: str) -> Stack:
-    """Return the planes to describe. Channels are the first axis, in and out."""
+def in_color(planes: Array, inside: Array | None, color: str) -> Loaded:
+    """Turn planes of channels into what `color` asks for."""
     if color == "channels" or len(planes) == 1:
-        return planes, inside
+        return Loaded(planes, inside)
     if len(planes) != 3:
         raise ValueError(
             f"an image with {len(planes)} channels has no grey version; pass color='channels' to "
             "describe each, or drop an alpha channel with image[..., :3]"
         )
     if inside is not None and inside.ndim == planes.ndim:
-        inside = inside.all(axis=0)
-    return to_gray(planes, inside)[None], inside
+        inside = np.asarray(inside.all(axis=0))
+    planes = _color.as_8_bit(planes, inside)
+    hues = _color.to_hues(planes, inside) if color == "hue" else None
+    return Loaded(_color.to_gray(planes)[None], inside, hues)

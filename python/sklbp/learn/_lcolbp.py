@@ -180,7 +180,8 @@ class LCoLBP(ImageTransformer):
         worker.params_, worker.n_channels_ = params, stream.first_channels(X)
         stream.channels = worker.n_channels_
         parts = compute_chunks(worker._add_up_chunk, X)
-        return self._finish(params, stream, _Totals(*map(sum, zip(totals, *parts, strict=True))))
+        sums: list[Any] = [sum(each) for each in zip(totals, *parts, strict=True)]
+        return self._finish(params, stream, _Totals(*sums))
 
     def _add_up_chunk(self, images: Array, first: int) -> _Totals:
         return _add_up(self._chunk_stream(first).rows(images), _NOTHING)

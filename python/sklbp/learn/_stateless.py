@@ -1,11 +1,12 @@
 """Transformers that learn nothing from the images."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..feature import _rings, lbp_histogram, sorted_lbp
+from ..feature import _rings, lbp_histogram, sorted_lbp, surface_lbp
 from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Grid, Recipe, recipe_of
 from . import _items
@@ -155,6 +156,57 @@ class SortedLBP(StatelessTransformer):
 
 
 @documented
+class SurfaceLBP(StatelessTransformer):
+    """Describe images with `sklbp.feature.surface_lbp`, and their colours with a histogram of hues.
+
+    These are the default features of `TextureClassifier`. Besides the usual values, `color` takes
+    'hue', the default here: the grey image's features, and then 49 bins of hue and saturation for
+    each cell. Those are all zero for a grey image, even one that is stored as RGB.
+
+    Parameters
+    ----------
+    R
+        As for that function.
+    {batch}
+
+    Attributes
+    ----------
+    n_channels_ : int
+        The number of planes described in each image.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from sklbp.learn import SurfaceLBP
+    >>> SurfaceLBP().fit_transform([data.brick(), data.chelsea()]).shape
+    (2, 1499)
+    """
+
+    _COLORS = ("hue", "gray", "channels")
+
+    def __init__(
+        self,
+        *,
+        R: int | Sequence[int] = (1, 2, 3, 5, 8),
+        grid: Grid = None,
+        color: str = "hue",
+        loader: _items.Loader = None,
+        on_error: str = "raise",
+        dtype: DTypeLike = np.float64,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.R = R
+        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+
+    def _recipe(self) -> Recipe:
+        return self._own_recipe(surface_lbp)
+
+    def _hue_width(self) -> int:
+        return self._stream(self._recipe(), fitted=True).hue_width
+
+
+@documented
 class DescriptorTransformer(StatelessTransformer):
     """Describe images with any descriptor of `sklbp.feature`.
 
@@ -201,7 +253,7 @@ class DescriptorTransformer(StatelessTransformer):
         self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        vars(self).pop("defaults_", None)
+        self.__dict__.pop("defaults_", None)
         super().fit(X, y)
         self.defaults_ = defaults_of(self.descriptor)
         return self
@@ -210,8 +262,8 @@ class DescriptorTransformer(StatelessTransformer):
         params = self.params or {}
         if not isinstance(params, dict) or set(params) & set(REGION_ARGUMENTS):
             raise ValueError(
-                f"params must be a dict of the descriptor's own parameters, got {params!r}; use the "
-                "transformer's grid, color and n_jobs, and give masks as (image, mask) items"
+                f"params must be a dict of the descriptor's own parameters, got {params!r}; use "
+                "the transformer's grid, color and n_jobs, and give masks as (image, mask) items"
             )
         return recipe_of(
             self.descriptor, {**getattr(self, "defaults_", {}), **params, "grid": self.grid}

@@ -14,10 +14,10 @@ from .. import _checks
 from ..feature import _arrays
 from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Recipe, recipe_of
-from ..feature._names import default_channel_names, names_of
+from ..feature._names import default_channel_names, names_of, prefixed
 from . import _items
-from ._base import Estimator, thread_count
-from ._stream import Stream
+from ._base import Estimator, takes_images, thread_count
+from ._stream import HUE_PLAN, Stream
 
 C = TypeVar("C", bound=type)
 
@@ -60,6 +60,8 @@ def defaults_of(descriptor: Descriptor) -> dict[str, Any]:
 class ImageTransformer(TransformerMixin, Estimator):
     """Gives a row of features for each item. A subclass says which, through `_recipe`."""
 
+    _COLORS: tuple[str, ...] = ("gray", "channels")
+
     def _set_batch(
         self,
         grid: Any,
@@ -92,16 +94,17 @@ class ImageTransformer(TransformerMixin, Estimator):
         return features
 
     def _width(self, stream: Stream) -> int:
-        return (stream.channels or 1) * math.prod(stream.recipe.shape)
+        return (stream.channels or 1) * math.prod(stream.recipe.shape) + stream.hue_width
 
     def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
         if not (self.loader is None or callable(self.loader)):
             raise TypeError(f"loader must be a function of a path, or None, got {self.loader!r}")
         if np.dtype(self.dtype).kind != "f":
             raise ValueError(f"dtype must be a floating-point type, got {self.dtype!r}")
-        color = _checks.option("color", self.color, ("gray", "channels"))
+        color = _checks.option("color", self.color, self._COLORS)
         on_error = _checks.option("on_error", self.on_error, ("raise", "nan"))
-        channels = 1 if color == "gray" else getattr(self, "n_channels_", None) if fitted else None
+        known = getattr(self, "n_channels_", None) if fitted else None
+        channels = known if color == "channels" else 1
         threads = thread_count(self.n_jobs)
         return Stream(recipe, color, self.loader, on_error, threads, bool(self.verbose), channels)
 
@@ -165,12 +168,13 @@ class ImageTransformer(TransformerMixin, Estimator):
         stream = self._stream(self._recipe(), fitted=True)
         if stream.channels is None:
             raise NotFittedError("with color='channels', call fit first: it counts the channels")
-        prefixes = None if stream.color == "gray" else default_channel_names(stream.channels)
-        return np.array(names_of(stream.recipe, prefixes), dtype=object)
+        prefixes = default_channel_names(stream.channels) if stream.color == "channels" else None
+        names = names_of(stream.recipe, prefixes)
+        if stream.hue_width:
+            names += prefixed(HUE_PLAN.names(), stream.recipe.grid, None)
+        return np.array(names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = tags.input_tags.string = True
+        tags = takes_images(super().__sklearn_tags__())
         tags.transformer_tags.preserves_dtype = []
         return tags

@@ -1,0 +1,121 @@
+//! Bilinear samples of a raster of floats.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::ring::{Ring, Tap};
+use super::simd::{inlined, level, load, store};
+use crate::error::Result;
+use crate::image::{Buffer, Raster, Rect};
+
+/// The centres of a run, and the four corners of a tap at each.
+pub(super) struct Window<'a, T> {
+    pub centre: &'a [T],
+    pub corners: [&'a [T]; 4],
+}
+
+impl<'a, T: Pod> Window<'a, T> {
+    #[inline(always)]
+    pub fn new(pixels: &'a Raster<T>, tap: &Tap, run: &Range<usize>) -> Self {
+        let (all, len) = (&pixels[..], run.len());
+        let first = run.start.wrapping_add_signed(pixels.distance(tap.corner));
+        let (right, down) = if tap.exact { (0, 0) } else { (1, pixels.rect.width()) };
+        let from = inlined!(|start: usize| &all[start..][..len]);
+        let corners = [from(first), from(first + right), from(first + down), from(first + down + right)];
+        Self { centre: from(run.start), corners }
+    }
+
+    /// Each corner times its weight.
+    #[inline(always)]
+    pub fn terms<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize, weights: [T; 4]) -> [V; 4]
+    where
+        T: SimdElement,
+    {
+        let [a, b, c, d] = self.corners;
+        [
+            load::<S, V>(simd, a, at) * weights[0],
+            load::<S, V>(simd, b, at) * weights[1],
+            load::<S, V>(simd, c, at) * weights[2],
+            load::<S, V>(simd, d, at) * weights[3],
+        ]
+    }
+}
+
+/// Adds opposite corners first, so that turning or flipping the image leaves the sum alone.
+#[inline(always)]
+pub(super) fn sum<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> V {
+    (a + d) + (b + c)
+}
+
+/// Writes `finish(weighted corners, centre)` for each pixel of `run`.
+#[inline(always)]
+fn fill<S: Simd>(
+    simd: S,
+    image: &Raster<f32>,
+    tap: &Tap,
+    run: &Range<usize>,
+    out: &mut [f32],
+    finish: impl Fn(S::f32s, S::f32s) -> S::f32s,
+) {
+    let (window, weights, out) =
+        (Window::new(image, tap, run), tap.weights.map(|weight| weight as f32), &mut out[..run.len()]);
+    for vector in 0..run.len() / S::f32s::LEN {
+        let at = vector * S::f32s::LEN;
+        let sample =
+            if tap.exact { load(simd, window.corners[0], at) } else { sum(window.terms(simd, at, weights)) };
+        store(finish(sample, load(simd, window.centre, at)), out, at);
+    }
+}
+
+/// The value of `tap`, whose corners do not include the centre, at each pixel of `area`.
+pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster<f32>> {
+    let mut values = Raster::new(image.rect)?;
+    dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
+        fill(simd, image, tap, &run, &mut values[run.clone()], inlined!(|sample, _| sample));
+    });
+    Ok(values)
+}
+
+/// Two values for each pixel of `area`, from a function of its centre and the differences of the
+/// ring's `P` samples. The compiler vectorises that function, if it is `inlined!`.
+pub fn map_ring<const P: usize, A: Pod, B: Pod>(
+    image: &Raster<f32>,
+    ring: &Ring,
+    area: Rect,
+    f: impl Fn(f32, [f32; P]) -> (A, B),
+) -> Result<(Raster<A>, Raster<B>)> {
+    /// The differences of this many pixels stay in the first cache.
+    const CHUNK: usize = 256;
+    #[inline(always)]
+    fn apply<const P: usize, A, B>(
+        centres: &[f32],
+        samples: &[[f32; CHUNK]],
+        a: &mut [A],
+        b: &mut [B],
+        f: impl Fn(f32, [f32; P]) -> (A, B),
+    ) {
+        let (len, samples) = (centres.len().min(CHUNK), &samples[..P]);
+        let (a, b) = (&mut a[..len], &mut b[..len]);
+        for at in 0..len {
+            let mut d = [0.0; P];
+            for p in 0..P {
+                d[p] = samples[p][at];
+            }
+            (a[at], b[at]) = f(centres[at], d);
+        }
+    }
+    let (mut a, mut b, mut samples) =
+        (Raster::new(image.rect)?, Raster::new(image.rect)?, Buffer::<f32>::new(P * CHUNK)?);
+    let (samples, _) = samples.as_chunks_mut::<CHUNK>();
+    dispatch!(level(), simd => for run in image.runs(area, CHUNK) {
+        for (tap, out) in ring.taps.iter().zip(&mut *samples) {
+            let share = tap.share as f32;
+            fill(simd, image, tap, &run, out, inlined!(|sample, centre| (sample - centre) * share));
+        }
+        apply(&image[run.clone()], samples, &mut a[run.clone()], &mut b[run], inlined!(|centre, d| f(centre, d)));
+    });
+    Ok((a, b))
+}

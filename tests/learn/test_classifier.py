@@ -1,0 +1,155 @@
+import colorsys
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+
+from samples import noise, texture
+from sklbp.datasets import load_textures
+from sklbp.feature import sorted_lbp
+from sklbp.learn import (
+    LBPHistogram,
+    LCoLBP,
+    SortedLBP,
+    SurfaceLBP,
+    TextureClassifier,
+    WhitenedKernelClassifier,
+)
+
+IMAGES, LABELS = load_textures(n_per_class=12, size=64)
+TRAIN = np.arange(len(LABELS)) % 12 < 6
+
+
+def tinted(images, tint):
+    return (images[..., None] * np.array(tint)).round().astype(np.uint8)
+
+
+def as_rgb(images):
+    return tinted(images, [1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "features", [None, LCoLBP(), SortedLBP(), LBPHistogram(R=(1, 2, 3))], ids=repr
+)
+def test_unseen_tiles_are_recognised(features):
+    model = TextureClassifier(features).fit(IMAGES[TRAIN], LABELS[TRAIN])
+    assert model.score(IMAGES[~TRAIN], LABELS[~TRAIN]) > 0.9
+    assert model.features_ is not features
+    assert_array_equal(
+        model.classifier_.predict(model.features_.transform(IMAGES)), model.predict(IMAGES)
+    )
+
+
+@pytest.mark.parametrize("sizes", [(1, 1), (1, 1, 1), (2, 2, 2), (1, 2, 9, 3)])
+def test_probabilities_from_few_images(sizes):
+    chosen = np.concatenate([12 * k + np.arange(size) for k, size in enumerate(sizes)])
+    model = TextureClassifier().fit(IMAGES[chosen], LABELS[chosen])
+    probabilities, scores = model.predict_proba(IMAGES), model.decision_function(IMAGES)
+    assert_allclose(probabilities.sum(1), 1)
+    assert_array_equal(model.classes_[probabilities.argmax(1)], model.predict(IMAGES))
+    assert_array_equal(scores > 0 if len(sizes) == 2 else scores.argmax(1), probabilities.argmax(1))
+    assert_array_equal(model.predict(IMAGES[chosen]), LABELS[chosen])
+
+
+@pytest.mark.parametrize("spread", [2, 5])
+def test_confidence_matches_accuracy(spread):
+    X, y = make_blobs(3000, 4, centers=6, cluster_std=spread, random_state=0)
+    model = WhitenedKernelClassifier().fit(X[:600], y[:600])
+    assert model.predict_proba(X[600:]).max(1).mean() == pytest.approx(
+        model.score(X[600:], y[600:]), abs=0.04
+    )
+
+
+def test_fewer_centres_than_rows_give_nearly_the_same_scores():
+    X, y = make_blobs(1500, 2, centers=3, cluster_std=3, random_state=0)
+    X, y = np.vstack([X, X[:500]]), np.append(y, y[:500])
+    exact, few = (WhitenedKernelClassifier(max_centers=m).fit(X, y) for m in (2000, 700))
+    assert few.centers_.shape == (700, 2)
+    assert abs(few.decision_function(X) - exact.decision_function(X)).mean() < 0.01
+
+
+def test_hue_bins_are_twelfths_of_the_circle_by_levels_of_saturation():
+    bins = {}
+    for hue, saturation in product(np.arange(0.01, 1, 1 / 36), [0.03, 0.07, 0.12, 0.2, 0.3, 0.9]):
+        rgb = colorsys.hsv_to_rgb(hue, saturation, 0.77)
+        hues = SurfaceLBP(R=1).transform([np.full((3, 3, 3), rgb)])[0, -49:]
+        level = sum(saturation >= 1 / k for k in (16, 8, 4, 2))
+        assert hues.sum() == hues.max() == 0.25
+        assert (
+            bins.setdefault((int(12 * hue) if level else 0, level), hues.argmax()) == hues.argmax()
+        )
+    assert sorted(bins.values()) == list(range(49))
+
+
+def test_hues_follow_the_region_and_not_the_type():
+    image, mask = noise((50, 60, 3)), np.zeros((50, 60), bool)
+    mask[5:, :40] = True
+    model = SurfaceLBP(grid=(1, 2))
+    assert_array_equal(
+        *model.transform([image[5:, :40], (np.where(mask[..., None], image / 255, np.nan), mask)])
+    )
+    assert model.get_feature_names_out()[[2899, 2900, -1]].tolist() == [
+        "cell0_1_surface_R8_direction_6_1",
+        "cell0_0_hue_0",
+        "cell0_1_hue_48",
+    ]
+
+
+def test_grey_stored_as_rgb_is_grey():
+    assert_array_equal(
+        SurfaceLBP().transform(as_rgb(IMAGES[:3])), SurfaceLBP().transform(IMAGES[:3])
+    )
+
+
+def test_colour_is_learnt_and_grey_images_still_go_by_texture():
+    tiles = np.array([texture((64, 64), 3 * k + kind) for kind in (0, 1) for k in range(8)])
+    images = np.concatenate(
+        [
+            tinted(tiles[:8], [1, 0.5, 0.5]),
+            tinted(tiles[:8], [0.5, 0.7, 1]),
+            tinted(tiles[8:], [1, 0.5, 0.5]),
+        ]
+    )
+    labels = np.repeat(["red gravel", "blue gravel", "red brick"], 8)
+    # One grey image among the others does not stop colour from being learnt.
+    model = TextureClassifier().fit([*images[::2], tiles[0]], [*labels[::2], "red gravel"])
+    assert_array_equal(model.predict(images[1::2]), labels[1::2])
+    assert [label.split()[1] for label in model.predict([tiles[1], as_rgb(tiles)[9]])] == [
+        "gravel",
+        "brick",
+    ]
+
+
+def test_a_model_of_grey_images_ignores_colour():
+    model, queries = TextureClassifier().fit(IMAGES, LABELS), tinted(IMAGES, [1, 0.6, 0.3])
+    grey = TextureClassifier(SurfaceLBP(color="gray")).fit(IMAGES, LABELS)
+    assert_allclose(model.decision_function(queries), grey.decision_function(queries), atol=1e-6)
+
+
+def test_unreadable_items_are_left_out_of_training_and_refused_in_prediction():
+    model = TextureClassifier(SurfaceLBP(on_error="nan"))
+    with pytest.warns(UserWarning, match="gone.png"):
+        model.fit([*IMAGES, "gone.png"], [*LABELS, "brick"])
+    assert model.score(IMAGES, LABELS) == 1
+    with (
+        pytest.warns(UserWarning, match="gone.png"),
+        pytest.raises(ValueError, match=r"item 1 .*no class"),
+    ):
+        model.predict([IMAGES[0], "gone.png"])
+
+
+@pytest.mark.parametrize(
+    ("params", "labels", "message"),
+    [
+        ({}, LABELS[1:], "label for each of the 48 items"),
+        ({}, ["brick"] * 48, "at least 2 classes"),
+        ({}, np.linspace(0, 1, 48), "continuous"),
+        ({"features": sorted_lbp}, LABELS, "DescriptorTransformer"),
+        ({"features": LCoLBP(), "grid": (2, 2)}, LABELS, "grid=.* default features"),
+    ],
+)
+def test_bad_arguments(params, labels, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        TextureClassifier(**params).fit(IMAGES, labels)
