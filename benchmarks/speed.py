@@ -6,18 +6,22 @@ import json
 import platform
 import subprocess
 import sys
+import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 from skimage.feature import graycomatrix, local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel
+from threadpoolctl import threadpool_limits
 
 import family_peers
 import peers
-from sklbp import _core, feature
+from sklbp import _core, feature, learn
+from sklbp.datasets import load_textures
 from timing import Case, images, photo
 
 RINGS = [(8, 1), (16, 2), (24, 3)]
@@ -207,6 +211,61 @@ def threads():
     yield Case("`chi2_neighbors`", "one core", one, partial(one, workers=1), 400 * X.size)
 
 
+def estimators():
+    """The estimators against the bare function, on 200x200 images; ns for each pixel."""
+    images, labels = load_textures(n_per_class=100, size=200)
+    bare = partial(feature.local_cooccurrence_lbp, images, channel_axis=0)
+    for form, X in ("an array", images), ("a list", list(images)):
+        ours = partial(learn.LCoLBP().fit_transform, X)
+        yield Case(
+            f"`LCoLBP.fit_transform`, {form} of 400",
+            "`local_cooccurrence_lbp`",
+            ours,
+            bare,
+            images.size,
+        )
+    ours, one_core = (partial(learn.LCoLBP(n_jobs=n).fit_transform, images) for n in (-1, 1))
+    yield Case("`LCoLBP.fit_transform`, an array of 400", "one core", ours, one_core, images.size)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{index}.png") for index in range(len(images))]
+        for image, path in zip(images, paths, strict=True):
+            Image.fromarray(image).save(path)
+        ours = partial(learn.LCoLBP().fit_transform, paths)
+        yield Case(
+            "`LCoLBP.fit_transform`, 400 PNG files",
+            "`local_cooccurrence_lbp`",
+            ours,
+            bare,
+            images.size,
+        )
+    for kind, function in (
+        (learn.LBPHistogram, feature.lbp_histogram),
+        (learn.SortedLBP, feature.sorted_lbp),
+        (learn.SurfaceLBP, feature.surface_lbp),
+    ):
+        ours, peer = (
+            partial(kind().transform, list(images)),
+            partial(function, images, channel_axis=0),
+        )
+        yield Case(
+            f"`{kind.__name__}.transform`, a list of 400",
+            f"`{function.__name__}`",
+            ours,
+            peer,
+            images.size,
+        )
+    model = learn.TextureClassifier(n_jobs=1).fit(images, labels)
+    peer = partial(feature.local_cooccurrence_lbp, images[0], workers=1)
+    with threadpool_limits(1):
+        yield Case(
+            "`TextureClassifier.predict`, one image, one core",
+            "`local_cooccurrence_lbp`",
+            partial(model.predict, images[:1]),
+            peer,
+            images[0].size,
+        )
+
+
 def startup():
     """Starting Python and importing; ms."""
     ours, peer = (
@@ -228,6 +287,7 @@ SUITES = {
         large,
         regions,
         threads,
+        estimators,
         startup,
     )
 }

@@ -68,17 +68,17 @@ impl fmt::Display for Error {
             Self::ImageTooSmall { shape: [rows, cols], least } => write!(
                 f,
                 "image of shape ({rows}, {cols}) is too small: these parameters need at least \
-                 {least}x{least} pixels; use a larger image or a smaller R"
+                 {least}x{least} pixels; use a larger image, or smaller radii and distances"
             ),
             Self::MaskTooSmall { least } => write!(
                 f,
                 "mask is too small: these parameters need a square of at least {least}x{least} \
-                 pixels inside it; use a larger mask (True is inside) or a smaller R"
+                 pixels inside it; use a larger mask (True is inside), or smaller radii and distances"
             ),
             Self::CodeOutOfRange { code, levels } => write!(
                 f,
-                "codes must lie in 0..{}, got {code}; pass levels above the largest code, \
-                 or rescale the codes",
+                "codes must lie in 0..{}, got {code}; rescale the codes, or pass levels above \
+                 the largest (at most 4096)",
                 levels - 1
             ),
             Self::NotAHistogram { name, value } => write!(

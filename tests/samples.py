@@ -4,11 +4,11 @@ import numpy as np
 from scipy import ndimage
 from skimage import data
 
-from sklbp import feature
+from sklbp.feature import _describe
 
 METHODS = ["default", "ror", "uniform", "nri_uniform"]
-#: Every public descriptor, so that a new one is held to the shared tests at once.
-DESCRIPTORS = [f for f in map(vars(feature).get, feature.__all__) if "grid" in f.__annotations__]
+#: Every descriptor, so that a new one is held to the shared tests at once.
+DESCRIPTORS = _describe.DESCRIPTORS
 
 
 def name_of(value):

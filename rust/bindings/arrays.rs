@@ -100,8 +100,8 @@ impl<'a> Images<'a> {
         Item { plane: self.planes.plane(index), mask, bounds: None }
     }
 
-    pub fn items(&self) -> Vec<Item<'a>> {
-        (0..self.planes.len).map(|index| self.item(index)).collect()
+    pub fn items(&self) -> impl ExactSizeIterator<Item = Item<'a>> {
+        (0..self.planes.len).map(|index| self.item(index))
     }
 
     pub fn pixels(&self) -> usize {

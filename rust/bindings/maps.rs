@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::arrays::{Array, Images, Stack, writable};
 use super::call::run;
 use super::plans::{self, PyRing, PyRings, shared};
-use crate::image::Border;
+use crate::image::{Border, room_for};
 use crate::kernels::bins::Bins;
 use crate::kernels::drop_in::Circle;
 use crate::kernels::patterns::with_code;
@@ -61,7 +61,7 @@ pub fn lbp_codes(
         let mut out = writable::<Code, _>(&out)?;
         let out = out.as_array_mut();
         run(image.py(), workers, images.pixels() * ring.points(), |workers| {
-            codes::fill(&Coder::of_items(&images.items(), border, workers)?, (ring, method), area, out, missing, workers)
+            codes::fill(&Coder::of_items(images.items(), border, workers)?, (ring, method), area, out, missing, workers)
         })
     })
 }
@@ -84,10 +84,12 @@ pub fn window_histograms(
     let out = out.as_array_mut();
     run(image.py(), workers, images.pixels() * 64 * rings.len(), |workers| {
         let (coders, bins) =
-            (Coder::of_items(&images.items(), Border::Edge, workers)?, Bins::of_rings(method, &rings)?);
+            (Coder::of_items(images.items(), Border::Edge, workers)?, Bins::of_rings(method, &rings)?);
         let blocks =
             |coder| rings.iter().zip(&bins).map(move |(ring, bins)| Block { coder, ring, method, bins });
-        windows::fill(&coders.iter().flat_map(blocks).collect::<Vec<_>>(), window, out, workers)
+        let mut all = room_for(coders.len() * rings.len())?;
+        all.extend(coders.iter().flat_map(blocks));
+        windows::fill(&all, window, out, workers)
     })
 }
 

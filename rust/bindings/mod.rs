@@ -1,6 +1,6 @@
 //! The extension module `sklbp._core`: borrows NumPy's arrays, and works with the GIL released.
 //!
-//! Its callers in `sklbp.feature` have checked every argument, and allocate the large results.
+//! Its callers in `sklbp.feature` have checked every argument.
 
 mod arrays;
 mod call;

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::descriptors::{self, Descriptor, Rings, Variant};
+use crate::image::room_for;
 use crate::kernels::filter::Filter;
 use crate::kernels::patterns::Method;
 use crate::kernels::ring::Ring;
@@ -73,8 +74,10 @@ impl Plan {
         self.0.layout().margin()
     }
 
-    fn names(&self) -> Vec<String> {
-        self.0.names()
+    fn names(&self) -> PyResult<Vec<String>> {
+        // Building strings cannot fail softly, so first see that they would fit.
+        std::hint::black_box(room_for::<[u8; 256]>(self.bins())?);
+        Ok(self.0.names())
     }
 
     #[staticmethod]

@@ -152,10 +152,10 @@ impl Descriptor for Surface {
                     |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))].sqrt();
                 let [a, b, c, d] = [0, 1, 2, 3].map(|turn| root(turn) + root(turn + 4));
                 harmonics.copy_from_slice(
-                    &[(a - c).hypot(b - d), ((a + c) - (b + d)).abs()].map(|size| size * 1.5 / 8f64.sqrt()),
+                    &[((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs()].map(|size| size * 1.5 / 8f64.sqrt()),
                 );
             }
-            let weight = ring.radius.powf(-0.25);
+            let weight = ring.radius.sqrt().sqrt().recip();
             out.iter_mut().for_each(|feature| *feature *= weight);
         }
     }

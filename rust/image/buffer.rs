@@ -28,6 +28,15 @@ pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
         .map_err(|()| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })
 }
 
+/// An empty vector with room for `len` values, or an error where growing it would abort.
+pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values
+        .try_reserve_exact(len)
+        .map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })?;
+    Ok(values)
+}
+
 /// An aligned slice that starts with whatever an earlier user left in it.
 pub struct Buffer<T> {
     lines: Vec<CacheLine>,

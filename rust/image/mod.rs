@@ -8,7 +8,7 @@ mod plane;
 mod raster;
 mod rect;
 
-pub use buffer::{Buffer, zeros};
+pub use buffer::{Buffer, room_for, zeros};
 pub use mask::Mask;
 pub use padding::{Border, Patch};
 pub use pixel::{Dtype, Value};

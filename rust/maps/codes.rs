@@ -4,7 +4,7 @@ use ndarray::ArrayViewMut3;
 
 use super::write_area;
 use crate::error::Result;
-use crate::image::{Border, Mask, Patch, Plane, Raster, Rect};
+use crate::image::{Border, Mask, Patch, Plane, Raster, Rect, room_for};
 use crate::kernels::erosion::erode;
 use crate::kernels::patterns::{Code, Method};
 use crate::kernels::ring::Ring;
@@ -21,17 +21,22 @@ pub struct Coder<'a> {
 
 impl<'a> Coder<'a> {
     /// Finds any fault in the items, so that none turns up once a result is half written.
-    pub fn of_items(items: &[Item<'a>], border: Border<'a>, workers: Workers) -> Result<Vec<Self>> {
-        let new = |&item: &Item<'a>| {
+    pub fn of_items(
+        items: impl ExactSizeIterator<Item = Item<'a>>,
+        border: Border<'a>,
+        workers: Workers,
+    ) -> Result<Vec<Self>> {
+        let mut coders = room_for(items.len())?;
+        for item in items {
             workers.check()?;
             let mut survey = Survey::new(&item.plane, item.mask.as_ref(), item.plane.rect, workers)?;
             if let Border::Constant(bytes) = border {
                 let constant = Plane::packed(bytes, Rect::of_shape([1, 1]), item.plane.dtype);
                 survey = survey.join(Survey::new(&constant, None, constant.rect, workers)?);
             }
-            Ok(Self { item, border, survey })
-        };
-        items.iter().map(new).collect()
+            coders.push(Self { item, border, survey });
+        }
+        Ok(coders)
     }
 
     /// The codes of `area` and, if there is a mask, 1 where they are valid. The mask is padded as

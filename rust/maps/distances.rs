@@ -7,7 +7,7 @@ use ndarray::ArrayViewMut2;
 
 use super::write_row;
 use crate::error::{Error, Result};
-use crate::image::{Buffer, Plane, Rect};
+use crate::image::{Buffer, Plane, Rect, room_for};
 use crate::kernels::chi2::{self, Real, STEP};
 use crate::kernels::sums::extremes;
 use crate::parallel::{Tiling, Workers};
@@ -84,8 +84,8 @@ impl<'a> Comparison<'a> {
     ) -> Result<()> {
         let k = distances.ncols();
         // The bits of non-negative floats are ordered as the floats are.
-        let nearest: Vec<Mutex<BinaryHeap<(u64, isize)>>> =
-            (0..distances.nrows()).map(|_| Mutex::default()).collect();
+        let mut nearest: Vec<Mutex<BinaryHeap<(u64, isize)>>> = room_for(distances.nrows())?;
+        nearest.resize_with(distances.nrows(), Mutex::default);
         workers.for_each(self.tiling().tiles(), |tile| {
             let columns = self.columns::<T>(tile)?;
             for (row, heap) in nearest[tile.top as usize..tile.bottom as usize].iter().enumerate() {

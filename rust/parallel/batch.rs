@@ -5,7 +5,7 @@ use super::tiling::TILE_PIXELS;
 use super::{Grid, Workers};
 use crate::descriptors::Descriptor;
 use crate::error::Result;
-use crate::image::{Mask, Plane, Rect};
+use crate::image::{Mask, Plane, Rect, room_for};
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
@@ -45,7 +45,8 @@ pub fn describe_batch<'a>(
     let is_large = |item: &Item| item.pixels() > TILE_PIXELS.max(total / (4 * workers.threads()));
     let group = (count * TILE_PIXELS / (8 * total).max(1)).max(1);
 
-    let mut outcomes: Vec<Outcome> = vec![Ok(0); count];
+    let mut outcomes: Vec<Outcome> = room_for(count)?;
+    outcomes.resize(count, Ok(0));
     let groups = out.chunks_mut(group * len).zip(outcomes.chunks_mut(group)).enumerate();
     workers.for_each(groups, |(number, (out, outcomes))| {
         for ((out, outcome), index) in out.chunks_mut(len).zip(outcomes).zip(number * group..) {

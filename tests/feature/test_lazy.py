@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from samples import blob, name_of, noise, texture
-from sklbp.feature import lbp_codes, lbp_histogram, lbp_window_histograms
+from sklbp.feature import lbp_codes, lbp_histogram, lbp_window_histograms, sorted_lbp
+from sklbp.learn import SortedLBP
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -60,6 +61,12 @@ def test_with_channels(function, params, chunks):
     assert_lazy_and_equal(
         function(da.from_array(image, chunks), **params), function(image, **params)
     )
+
+
+def test_functions_that_load_a_masked_array_keep_its_mask():
+    lazy = da.ma.masked_invalid(da.from_array(np.where(MASK, IMAGE, np.nan), -1))
+    assert_array_equal(sorted_lbp(lazy), sorted_lbp(IMAGE, mask=MASK))
+    assert_array_equal(SortedLBP().transform([lazy])[0], sorted_lbp(IMAGE, mask=MASK))
 
 
 def test_from_zarr_to_zarr(tmp_path):

@@ -62,6 +62,14 @@ def test_confidence_matches_accuracy(spread):
     )
 
 
+def test_a_rare_class_gets_rare_probabilities():
+    rng = np.random.default_rng(0)
+    y = rng.random(6000) < 0.05
+    X = rng.normal(size=(6000, 3)) + y[:, None]
+    model = WhitenedKernelClassifier().fit(X[:2500], y[:2500])
+    assert model.predict_proba(X[2500:])[:, 1].mean() == pytest.approx(0.05, abs=0.02)
+
+
 def test_fewer_centres_than_rows_give_nearly_the_same_scores():
     X, y = make_blobs(1500, 2, centers=3, cluster_std=3, random_state=0)
     X, y = np.vstack([X, X[:500]]), np.append(y, y[:500])

@@ -11,6 +11,7 @@ from PIL import Image
 from skimage import data
 
 from samples import assert_close, noise, texture
+from sklbp.feature import sorted_lbp
 from sklbp.learn import LCoLBP, SortedLBP
 
 GREY, RGB = texture((50, 60)), data.chelsea()[100:150, 150:210]
@@ -79,6 +80,28 @@ def test_a_pgm_of_any_range(largest, dtype, tmp_path):
     assert_array_equal(features(tmp_path / "a.pgm"), features(pixels))
 
 
+@pytest.mark.parametrize("dtype", ["i1", "i2", "u2", "i4", "u4", "f4"])
+@pytest.mark.parametrize("options", [{}, {"byteorder": ">"}, {"compression": "zlib"}])
+def test_tiffs_of_each_type(dtype, options, tmp_path):
+    pixels = (GREY.astype(int) << 8 * (np.dtype(dtype).itemsize - 1)).astype(dtype)
+    if dtype == "u4" and "byteorder" in options:
+        pytest.skip("Pillow does not open these")
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    assert_array_equal(features(tmp_path / "a.tif"), features(pixels))
+
+
+def test_masks_as_people_save_them(tmp_path):
+    mask = np.pad(np.ones((40, 40), np.uint8), [(3, 7), (20, 0)])
+    labels, inverted = Image.fromarray(mask).convert("P"), Image.fromarray(1 - mask).convert("P")
+    labels.putpalette([60, 0, 90, 250, 230, 0])
+    inverted.putpalette([255, 255, 255, 0, 0, 0])
+    painted = Image.fromarray(np.dstack([0 * mask] * 3 + [255 * mask]))
+    for picture in labels, inverted, painted, Image.fromarray(mask), Image.fromarray(mask > 0):
+        picture.save(tmp_path / "mask.png")
+        assert_array_equal(features((GREY, tmp_path / "mask.png")), features(GREY[3:43, 20:]))
+        assert_array_equal(sorted_lbp(GREY, mask=picture), features(GREY[3:43, 20:]))
+
+
 def test_alpha_is_no_channel(tmp_path):
     with_alpha(RGB).save(tmp_path / "a.png")
     assert_array_equal(
@@ -139,6 +162,19 @@ UNREADABLE = {
         b"P6 60 50 65535\n" + DEEP.repeat(3).tobytes()
     ),
     "double.tif": lambda path: tifffile.imwrite(path, GREY + 1e9),
+    "swapped.tif": lambda path: tifffile.imwrite(
+        path, GREY.astype("f4"), byteorder=">", compression="zlib"
+    ),
+    "two channels.tif": lambda path: tifffile.imwrite(
+        path,
+        np.dstack([GREY] * 2),
+        photometric="minisblack",
+        planarconfig="contig",
+        extrasamples=[0],
+    ),
+    "imagej.tif": lambda path: tifffile.imwrite(
+        path, np.stack([GREY] * 2), imagej=True, truncate=True
+    ),
     "text.png": lambda path: path.write_text("not an image"),
     "empty.png": lambda path: path.touch(),
 }

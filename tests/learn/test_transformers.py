@@ -150,6 +150,9 @@ def test_channels_are_in_the_functions_order():
         (RGB, r"got shape \(60, 70, 3\); pass \[image\]"),
         (STACK.reshape(6, -1), "flattened"),
         (STACK[0].tolist(), r"item 0: .*pass \[image\]"),
+        (list(RGB), r"item 0: .*pass \[image\]"),
+        ((STACK[0], STACK[0] > 0), r"pass \[\(image, mask\)\]"),
+        ([["a.png", "mask.png"]], "item 0: .*must be a tuple"),
         ("brick.png", r"pass \[path\]"),
         ([], "empty"),
         (None, "X must be"),
@@ -199,6 +202,28 @@ def test_bad_items_can_be_rows_of_nan(kind, color, tmp_path):
     assert "missing.png" in str(caught[0].message)
     assert np.isnan(rows[[0, 4]]).all()
     assert_array_equal(np.delete(rows, [0, 4], 0), kind().fit_transform(STACK))
+
+
+@each_kind
+def test_a_pandas_index_is_kept(kind, tmp_path):
+    paths = pd.Series(saved(tmp_path, STACK), index=list("uvwxyz"))
+    model = kind().set_output(transform="pandas")
+    assert (
+        list(model.fit_transform(paths).index)
+        == list(model.transform(paths).index)
+        == list("uvwxyz")
+    )
+
+
+@pytest.mark.parametrize("fixed", [{"grid": 2}, {"mask": STACK[0]}])
+def test_a_partial_cannot_hide_region_arguments(fixed):
+    with pytest.raises(ValueError, match="own parameters"):
+        DescriptorTransformer(partial(feature.lbp_histogram, **fixed)).fit(STACK)
+
+
+def test_colour_is_converted_alike_in_every_band():
+    image = data.chelsea()
+    assert_array_equal(*SortedLBP().transform([image / 255, Image.fromarray(image).convert("L")]))
 
 
 def test_a_loader_replaces_pillow(tmp_path):

@@ -87,6 +87,11 @@ def check_mask_shape(mask: tuple[int, ...], image: tuple[int, ...], axis: int | 
 
 def as_mask(mask: Any) -> Array:
     """Return a boolean mask: True where `mask` is not zero."""
+    if hasattr(mask, "getbands"):
+        from .._files import mask_of
+
+        mask = mask_of(mask)
+    mask = in_memory(mask)
     array = real_array("mask", np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask) else mask)
     if array.itemsize == 1:
         return array.view(bool)
@@ -98,6 +103,8 @@ def as_mask(mask: Any) -> Array:
 
 def as_stack(image: Any, mask: Any, channel_axis: Any, name: str = "image") -> Stack:
     """Return the image's planes, and `mask` combined with a masked array's own."""
+    if type(image) is not np.ndarray:
+        image = in_memory(image)
     pixels = real_array(name, image)
     axis = check_shape(pixels.shape, channel_axis, name)
     inside = None
@@ -105,17 +112,17 @@ def as_stack(image: Any, mask: Any, channel_axis: Any, name: str = "image") -> S
         inside = as_mask(mask)
         check_mask_shape(inside.shape, pixels.shape, axis)
         inside = channels_first(inside, axis)
-    if pixels is not image and (hidden := own_mask(image)) is not None:
-        visible = channels_first(~hidden, axis)
+    if pixels is not image and np.ma.isMaskedArray(image):
+        visible = channels_first(~np.ma.getmaskarray(image), axis)
         inside = visible if inside is None else visible & inside
     return channels_first(pixels, axis), inside
 
 
-def own_mask(image: Any) -> Array | None:
-    """Return where a masked array, or a list of them, is masked."""
+def in_memory(image: Any) -> Any:
+    """Compute a Dask array, or stack a list of masked arrays. `numpy.asarray` would drop masks."""
     if isinstance(image, list | tuple) and any(map(np.ma.isMaskedArray, image)):
-        image = np.ma.stack(image)
-    return np.ma.getmaskarray(image) if np.ma.isMaskedArray(image) else None
+        return np.ma.stack(image)
+    return image.compute() if is_lazy(image) else image
 
 
 def as_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], inputs: Stack) -> Array:

@@ -14,6 +14,9 @@ Grid: TypeAlias = int | tuple[int, int] | None
 Descriptor: TypeAlias = Callable[..., Array]
 F = TypeVar("F", bound=Descriptor)
 
+#: The functions that end in `describe`, and so can be probed.
+DESCRIPTORS: list[Descriptor] = []
+
 _SHARED_DOCS = {
     "{image}": """image : (H, W) array_like
         A grey image of any real type, or one with channels. A masked array's mask is honoured.""",
@@ -34,8 +37,9 @@ _SHARED_DOCS = {
 }
 
 
-def documented(descriptor: F) -> F:
-    """Fill in the parts of a docstring that all descriptors share."""
+def descriptor_function(descriptor: F) -> F:
+    """List a descriptor, and fill in the parts of its docstring that all of them share."""
+    DESCRIPTORS.append(descriptor)
     # Python 3.13 strips a docstring's indentation.
     stripped = "\n    Parameters" not in (descriptor.__doc__ or "")
     for placeholder, text in _SHARED_DOCS.items():
@@ -73,10 +77,10 @@ class Probe:
 def recipe_of(descriptor: Descriptor, params: Mapping[str, Any]) -> Recipe:
     """Return the recipe of one of our descriptors, or of a partial application of one."""
     probe = Probe()
-    function = descriptor
-    while hasattr(function, "func"):
-        function = function.func
-    if getattr(function, "__module__", None) == __package__ and "grid" in function.__annotations__:
+    function = getattr(descriptor, "func", descriptor)
+    if fixed := {"mask", "channel_axis"} & set(getattr(descriptor, "keywords", ())):
+        raise ValueError(f"descriptor must leave {fixed.pop()} open: it belongs to one image")
+    if function in DESCRIPTORS:
         descriptor(probe, **params)
     if probe.recipe is None:
         raise TypeError(

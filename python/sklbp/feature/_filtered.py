@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 _median_plan = lru_cache(maxsize=4)(_core.Plan.median_robust)
 
 
-@documented
+@descriptor_function
 def median_robust_lbp(
     image: ArrayLike,
     P: int = 8,
@@ -67,7 +67,7 @@ def median_robust_lbp(
     return describe(plan, image, mask, grid, channel_axis, workers)
 
 
-@documented
+@descriptor_function
 def letrist(
     image: ArrayLike,
     sigma: Sequence[float] = (1, 2, 4),

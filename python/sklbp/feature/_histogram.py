@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _arrays, _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 #: Plans for 'ror' hold a table that is worth keeping.
 histogram_plan = lru_cache(maxsize=8)(_core.Plan.histogram)
 
 
-@documented
+@descriptor_function
 def lbp_histogram(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -65,6 +65,7 @@ def lbp_histogram(
     if _arrays.is_lazy(image, mask):
         from . import _lazy_histogram
 
+        _checks.threads(workers)
         params = {"P": P, "R": R, "method": method, "neighborhood": neighborhood}
         return _lazy_histogram.histogram(image, mask, grid, channel_axis, normalize, params)
     return describe(plan, image, mask, grid, channel_axis, workers, counts=not normalize)

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 _multiscale_plan = lru_cache(maxsize=4)(_core.Plan.multiscale)
 
 
-@documented
+@descriptor_function
 def adjacent_cooccurrence_lbp(
     image: ArrayLike,
     R: int | Sequence[int] = (1, 2, 4),
@@ -81,7 +81,7 @@ def adjacent_cooccurrence_lbp(
     return describe(plan, image, mask, grid, channel_axis, workers)
 
 
-@documented
+@descriptor_function
 def multiscale_cooccurrence_lbp(
     image: ArrayLike,
     P: int = 8,

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 
-@documented
+@descriptor_function
 def sorted_lbp(
     image: ArrayLike,
     P: _rings.Points = None,

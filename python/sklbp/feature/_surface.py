@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 
-@documented
+@descriptor_function
 def surface_lbp(
     image: ArrayLike,
     R: int | Sequence[int] = (1, 2, 3, 5, 8),

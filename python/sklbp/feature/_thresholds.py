@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _rings
 from ._arrays import Array
-from ._describe import Grid, describe, documented
+from ._describe import Grid, describe, descriptor_function
 
 _SCHEMES = ("S/M/C", "S_M/C", "S/M", "M/C", "S_M", "S", "M")
 
 
-@documented
+@descriptor_function
 def local_ternary_pattern(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -56,7 +56,7 @@ def local_ternary_pattern(
     return describe(plan, image, mask, grid, channel_axis, workers)
 
 
-@documented
+@descriptor_function
 def completed_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -102,7 +102,7 @@ def completed_lbp(
     return describe(plan, image, mask, grid, channel_axis, workers)
 
 
-@documented
+@descriptor_function
 def non_redundant_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -145,7 +145,7 @@ def non_redundant_lbp(
     return describe(plan, image, mask, grid, channel_axis, workers)
 
 
-@documented
+@descriptor_function
 def local_gradient_pattern(
     image: ArrayLike,
     P: _rings.Points = None,

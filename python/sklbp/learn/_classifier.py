@@ -4,7 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ..feature._arrays import Array
@@ -94,9 +96,14 @@ class TextureClassifier(ClassifierMixin, Estimator):
                 f"y must have a label for each of the {_items.length(X)} items of X, "
                 f"got {len(labels)}"
             )
+        check_classification_targets(labels)
+        if len(np.unique(labels)) < 2:
+            raise ValueError(f"y must have at least 2 classes, got only {labels[0]}")
         features = self._new_features()
-        rows = np.asarray(features.fit_transform(X, labels))
+        rows = _dense(features.fit_transform(X, labels))
         described = ~np.isnan(rows).any(axis=1)
+        if not described.any():
+            raise ValueError("no item of X could be described, so there is nothing to learn from")
         if not described.all():
             rows, labels = rows[described], labels[described]
         mean_hues = None
@@ -128,7 +135,7 @@ class TextureClassifier(ClassifierMixin, Estimator):
     def _rows(self, X: Any) -> Array:
         check_is_fitted(self, "classifier_")
         X = _items.as_sequence(X)
-        rows = np.asarray(self.features_.transform(X))
+        rows = _dense(self.features_.transform(X))
         if np.isnan(rows).any():
             index = int(np.isnan(rows).any(axis=1).argmax())
             raise ValueError(f"{_items.name_of(index, X[index])} has no features, and so no class")
@@ -151,6 +158,10 @@ class TextureClassifier(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Any:
         return takes_images(super().__sklearn_tags__())
+
+
+def _dense(rows: Any) -> Array:
+    return rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
 
 
 def _with_hues(rows: Array, mean_hues: Array | None) -> Array:

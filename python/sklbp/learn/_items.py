@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from .._files import pixels_of, read_image
+from .._files import mask_of, pixels_of, read_image
 from ..feature import _arrays
 from ..feature._arrays import Array
-from . import _color
+from ._color import split_color
 
 Loader: TypeAlias = Callable[[Any], Any] | None
 PATHS = (str, os.PathLike)
@@ -34,6 +34,9 @@ def as_sequence(X: Any) -> Any:
         raise TypeError(f"{_EXPECTED}, got the path {X!r}; pass [path], or see load_folder")
     if isinstance(X, Image.Image):
         raise TypeError(f"{_EXPECTED}, got one image; pass [image]")
+    kinds = [getattr(each, "dtype", None) for each in X] if type(X) is tuple and len(X) == 2 else []
+    if [kind == np.dtype(bool) for kind in kinds] == [False, True]:
+        raise TypeError(f"{_EXPECTED}, got one image and its mask; pass [(image, mask)]")
     if hasattr(X, "to_numpy"):
         X = X.to_numpy()
     if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.ndim == 2 and X.shape[1] <= 2:
@@ -68,32 +71,32 @@ def name_of(index: int, item: Any) -> str:
 def load(item: Any, color: str, loader: Loader) -> Loaded:
     """Read and check one item."""
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
-    image = _pixels(image, loader)
-    if mask is not None:
-        pixels = _pixels(mask, loader)
-        # A mask saved in colour is inside wherever it is not black.
-        mask = (
-            pixels.any(axis=-1) if pixels.ndim == 3 and not isinstance(mask, np.ndarray) else pixels
-        )
-    if image.ndim < 2 or image.ndim > 3:
+    if isinstance(item, list) and len(item) == 2 and np.ndim(item[0]) != 1:
+        raise TypeError("an image and its mask must be a tuple, (image, mask), not a list")
+    image = _pixels(image, loader, pixels_of)
+    # A few columns are what a row of a colour image looks like.
+    if image.ndim not in (2, 3) or image.shape[1:] in ((3,), (4,)):
         raise ValueError(
             f"{_EXPECTED}, but this item has shape {image.shape}; pass [image] for one image"
         )
+    if mask is not None:
+        mask = _pixels(mask, loader, mask_of)
     planes, inside = _arrays.as_stack(image, mask, -1 if image.ndim == 3 else None)
     return in_color(planes if planes.ndim == 3 else planes[None], inside, color)
 
 
-def _pixels(source: Any, loader: Loader) -> Array:
+def _pixels(source: Any, loader: Loader, convert: Callable[[Image.Image], Array]) -> Array:
     if isinstance(source, PATHS):
         try:
-            source = (loader or read_image)(source)
+            source = loader(source) if loader else read_image(source, convert)
         except (MemoryError, FileNotFoundError):
             raise
         except Exception as error:
             hint = "" if loader else "; to read it another way, pass a loader"
             raise ValueError(f"cannot read the file: {error}{hint}") from error
     if isinstance(source, Image.Image):
-        return pixels_of(source)
+        return convert(source)
+    source = _arrays.in_memory(source)
     return source if isinstance(source, np.ndarray) else _arrays.real_array("image", source)
 
 
@@ -103,11 +106,10 @@ def in_color(planes: Array, inside: Array | None, color: str) -> Loaded:
         return Loaded(planes, inside)
     if len(planes) != 3:
         raise ValueError(
-            f"an image with {len(planes)} channels has no grey version; pass color='channels' to "
-            "describe each, or drop an alpha channel with image[..., :3]"
+            f"an image with {len(planes)} channels, on its last axis, has no grey version; drop an "
+            "alpha channel with image[..., :3], or give the transformer color='channels'"
         )
     if inside is not None and inside.ndim == planes.ndim:
         inside = np.asarray(inside.all(axis=0))
-    planes = _color.as_8_bit(planes, inside)
-    hues = _color.to_hues(planes, inside) if color == "hue" else None
-    return Loaded(_color.to_gray(planes)[None], inside, hues)
+    gray, hues = split_color(planes, inside, hues=color == "hue")
+    return Loaded(gray[None], inside, hues)

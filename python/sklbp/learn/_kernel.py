@@ -124,7 +124,9 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     def _calibrate(self, rows: Array, targets: Array) -> float:
         """Return the temperature under which held-out rows' labels are most likely."""
         turns, count = _turns(targets), len(self.classes_)
-        used = np.argsort(turns, kind="stable")[: max(_CALIBRATION_ROWS, 2 * count)]
+        # A sample with the classes in their true proportions, and two rows of each if it has them.
+        wanted_rows = np.bincount(targets) * _CALIBRATION_ROWS / len(targets)
+        used = np.flatnonzero(turns < np.maximum(wanted_rows, 2)[targets])
         # A class's only row is never held out.
         folds = np.where(np.bincount(targets[used])[targets[used]] > 1, turns[used] % _FOLDS, -1)
         scores, truths = [], []

@@ -132,7 +132,7 @@ class LCoLBP(ImageTransformer):
         """Learn from the items of `X` and return their features, describing each only once."""
         X = _items.as_sequence(X)
         if _arrays.is_lazy(X):
-            return self.fit(X).transform(X)
+            return self.fit(X)._transform(X)
         # All the bins are 2.5 times the result. Until some are chosen, they wait in a file.
         with SpooledTemporaryFile(4 * BATCH_BYTES) as spool:
             batches: list[tuple[list[int], tuple[int, ...]]] = []
@@ -207,6 +207,8 @@ class LCoLBP(ImageTransformer):
 
     def _recipe(self) -> Recipe:
         check_is_fitted(self, "params_")
+        if self.n_channels_ != 1 and self.color == "gray":
+            raise ValueError("color has changed since the last fit; call fit again")
         return recipe_of(local_cooccurrence_lbp, self.params_)
 
     def _select(self, features: Array) -> Array:

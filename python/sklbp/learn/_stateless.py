@@ -38,7 +38,7 @@ class StatelessTransformer(ImageTransformer):
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Describe each item, as `transform` does. `y` is ignored."""
         X = _items.as_sequence(X)
-        return self.fit(X).transform(X)
+        return self.fit(X)._transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -260,10 +260,12 @@ class DescriptorTransformer(StatelessTransformer):
 
     def _recipe(self) -> Recipe:
         params = self.params or {}
-        if not isinstance(params, dict) or set(params) & set(REGION_ARGUMENTS):
+        fixed = getattr(self.descriptor, "keywords", {})
+        if not isinstance(params, dict) or {*params, *fixed} & set(REGION_ARGUMENTS):
             raise ValueError(
-                f"params must be a dict of the descriptor's own parameters, got {params!r}; use "
-                "the transformer's grid, color and n_jobs, and give masks as (image, mask) items"
+                f"params must be a dict of the descriptor's own parameters, got "
+                f"{params or fixed!r}; use the transformer's grid, color and n_jobs, and give "
+                "masks as (image, mask) items"
             )
         return recipe_of(
             self.descriptor, {**getattr(self, "defaults_", {}), **params, "grid": self.grid}

@@ -134,8 +134,8 @@ class Stream:
             cells = features.reshape(len(indices), -1, recipe.plan.bins)
             side = 2 * recipe.plan.margin + 1
             message = (
-                f"a cell of grid {recipe.grid} is too small: each needs a square of at least "
-                f"{side}x{side} pixels inside the image and mask; use fewer cells or a smaller R"
+                f"a cell of grid {recipe.grid} is too small: it has too few pixels at the centre "
+                f"of a {side}x{side} square inside the image and mask; use fewer cells"
             )
             for row in np.flatnonzero(~(cells.sum(axis=2) > 0).all(axis=1)).tolist():
                 problems.setdefault(row, message)

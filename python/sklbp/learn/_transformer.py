@@ -27,9 +27,9 @@ REGION_ARGUMENTS = ("image", "mask", "grid", "channel_axis", "workers")
 _BATCH_DOCS = """grid : (int, int), optional
         Rows and columns of cells, each with features of its own.
     color : {'gray', 'channels'}, optional
-        'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded to the image's own levels.
-        'channels' describes each channel, and concatenates them.
-        A file's alpha channel is dropped either way.
+        'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded if the image holds integers
+        or 8-bit values. 'channels' describes each channel, and concatenates them. A file's alpha
+        channel is dropped either way.
     loader : callable, optional
         Takes a path and returns an array, in place of Pillow. It is called from several threads.
     on_error : {'raise', 'nan'}, optional
@@ -135,7 +135,11 @@ class ImageTransformer(TransformerMixin, Estimator):
         (N, n_features) ndarray
             A row for each item.
         """
-        X, stream = _items.as_sequence(X), self._stream(self._recipe(), fitted=True)
+        return self._transform(_items.as_sequence(X))
+
+    def _transform(self, X: Any) -> Array:
+        """Do the work, outside the wrapper through which `set_output` gives the result an index."""
+        stream = self._stream(self._recipe(), fitted=True)
         if not _arrays.is_lazy(X):
             return self._assemble(_items.length(X), stream, stream.rows(X))
         from ._lazy import map_images

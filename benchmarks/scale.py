@@ -1,0 +1,115 @@
+"""Time and memory on huge images and long collections, and the delay of Ctrl-C. Linux only."""
+
+import multiprocessing
+import os
+import re
+import signal
+import tempfile
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sklbp import feature, learn
+from sklbp.datasets import load_textures
+from timing import photo
+
+
+def megabytes(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def measured(call):
+    """Return the seconds that a call takes, and the most MB that it adds to the process."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = megabytes("VmRSS"), time.perf_counter()
+    call()
+    return time.perf_counter() - start, megabytes("VmHWM") - before
+
+
+def huge_image(descriptor, shape):
+    image, small = np.resize(photo(1024, min(shape[1], 20_000)), shape), photo(2048)
+    seconds, memory = measured(partial(descriptor, image, workers=2))
+    usual = np.median([measured(partial(descriptor, small, workers=2))[0] for _ in range(9)])
+    ratio = seconds / image.size / (usual / small.size)
+    return (
+        f"`{descriptor.__name__}`, {shape[0]} x {shape[1]}",
+        seconds,
+        memory,
+        f"{ratio:.2f} times a pixel's time at 2048x2048",
+    )
+
+
+def from_paths(count):
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(photo(100)).save(path := Path(folder, "a.png"))
+        seconds, memory = measured(partial(learn.LCoLBP().fit_transform, [path] * count))
+    return (
+        f"`LCoLBP.fit_transform`, {count} files of 100x100",
+        seconds,
+        memory,
+        f"the result is {count * 440 * 8 / 2**20:.0f} MB",
+    )
+
+
+def neighbours():
+    Y = np.random.default_rng(0).random((100_000, 440), np.float32)
+    seconds, memory = measured(partial(feature.chi2_neighbors, Y[:1000], Y, 10))
+    return (
+        "`chi2_neighbors`, top 10 of 100,000 for 1000 queries",
+        seconds,
+        memory,
+        "440 bins, float32",
+    )
+
+
+def training():
+    images, labels = load_textures(n_per_class=2500, size=200)
+    model = learn.TextureClassifier()
+    seconds, memory = measured(partial(model.fit, images, labels))
+    return "`TextureClassifier.fit`, 10,000 images of 200x200", seconds, memory, ""
+
+
+def interruption():
+    flat, delays = np.broadcast_to(np.uint8(1), (10**6, 10**6)), []
+    for descriptor in (
+        feature.lbp_histogram,
+        feature.local_cooccurrence_lbp,
+        feature.median_robust_lbp,
+    ):
+        for radius in None, 16:
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            start = time.perf_counter()
+            try:
+                descriptor(flat, **({"R": radius} if radius else {}))
+            except KeyboardInterrupt:
+                delays.append(time.perf_counter() - start - 0.2)
+    return "Ctrl-C, the slowest of 6 calls", max(delays), 0, ""
+
+
+def main():
+    shapes = (20_000, 20_000), (64, 1_000_000)
+    jobs = [
+        partial(huge_image, f, shape)
+        for f in (feature.local_cooccurrence_lbp, feature.sorted_lbp)
+        for shape in shapes
+    ]
+    jobs += [
+        partial(from_paths, 5_000),
+        partial(from_paths, 20_000),
+        neighbours,
+        training,
+        interruption,
+    ]
+    print("| Call | Seconds | MB beyond the input | |\n| --- | ---: | ---: | --- |")
+    for job in jobs:
+        # A fresh process has no freed memory to reuse.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            print("| {} | {:.2f} | {:.0f} | {} |".format(*pool.apply(job)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
