@@ -61,7 +61,8 @@ pub fn lbp_codes(
         let mut out = writable::<Code, _>(&out)?;
         let out = out.as_array_mut();
         run(image.py(), workers, images.pixels() * ring.points(), |workers| {
-            codes::fill(&Coder::of_items(images.items(), border, workers)?, (ring, method), area, out, missing, workers)
+            let coders = Coder::of_items(images.items(), border, workers)?;
+            codes::fill(&coders, (ring, method), area, out, missing, workers)
         })
     })
 }

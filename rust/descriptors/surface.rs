@@ -151,9 +151,9 @@ impl Descriptor for Surface {
                 let root =
                     |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))].sqrt();
                 let [a, b, c, d] = [0, 1, 2, 3].map(|turn| root(turn) + root(turn + 4));
-                harmonics.copy_from_slice(
-                    &[((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs()].map(|size| size * 1.5 / 8f64.sqrt()),
-                );
+                let (second, fourth) =
+                    (((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs());
+                harmonics.copy_from_slice(&[second, fourth].map(|size| size * 1.5 / 8f64.sqrt()));
             }
             let weight = ring.radius.sqrt().sqrt().recip();
             out.iter_mut().for_each(|feature| *feature *= weight);

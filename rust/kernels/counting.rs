@@ -1,60 +1,15 @@
 //! Histograms of codes and of pairs of codes.
 //!
 //! Codes lie in `0..levels`. A pixel without one holds `levels`, and is counted nowhere.
-//!
-//! Counting is bound by stores, one for each increment. So vectors compute the bins, a small table
-//! takes the increments, and one increment serves two pairs. No call counts 2^32 pixels.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16, u32x16};
 
 use super::patterns::Code;
 use super::simd::{inlined, level, load};
+use super::tally::{GROUP, TABLE, add, groups, has_room_for_copies, in_batches, increment_within, joint};
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
-
-/// Bins that a 16-bit index reaches. Counters are 32 bits wide: narrower ones take twice as long.
-const TABLE: usize = 1 << 16;
-/// Pixels whose bins are computed before they are counted.
-const BATCH: usize = 2048;
-/// Bins computed at a time. More would be wasted on the short rows of small cells.
-const GROUP: usize = 16;
-/// Neighbours often share a bin, and would wait for each other's stores. So they take turns at
-/// this many copies of a table.
-const COPIES: usize = 4;
-
-/// Whether the copies are small beside both the area and the caches.
-fn has_room_for_copies(size: usize, area: Rect) -> bool {
-    COPIES * size <= (area.area() / 2).min(TABLE / 2)
-}
-
-/// Packs the rows of `area` into batches: `fill(at, out)` writes whole blocks for the pixels from
-/// raster position `at` on, and `consume` takes the packed values and their number.
-#[inline(always)]
-fn in_batches<T: Code>(
-    raster: Rect,
-    area: Rect,
-    vector: usize,
-    fill: impl Fn(usize, &mut [T]),
-    mut consume: impl FnMut(&mut [T], usize),
-) -> Result<()> {
-    let mut batch = Buffer::<T>::new(2 * BATCH + BLOCK)?;
-    let (batch, mut filled) = (&mut batch[..], 0);
-    for y in area.rows() {
-        for first in (0..area.width()).step_by(BATCH) {
-            let len = BATCH.min(area.width() - first);
-            fill(
-                (y - raster.top) as usize * raster.width() + (area.left - raster.left) as usize + first,
-                &mut batch[filled..][..len.next_multiple_of(vector)],
-            );
-            filled += len;
-            if filled >= BATCH || (y + 1 == area.bottom && first + len == area.width()) {
-                consume(batch, std::mem::take(&mut filled));
-            }
-        }
-    }
-    Ok(())
-}
+use crate::image::{BLOCK, Offset, Raster, Rect};
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level.
 pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
@@ -104,95 +59,6 @@ fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts
     )
 }
 
-#[inline(always)]
-fn add(counts: &mut [u64], table: &[u32]) {
-    counts.iter_mut().zip(table).for_each(|(count, &n)| *count += u64::from(n));
-}
-
-/// Counts tuples of codes, each read at an offset from a pixel of `area`, and hands `flush` their
-/// table. It has `levels + 1` entries along each axis, and at least a [`BLOCK`] to spare.
-#[inline(always)]
-fn joint<T: Code, const N: usize>(
-    members: [(&Raster<T>, Offset); N],
-    levels: usize,
-    area: Rect,
-    flush: impl FnOnce(&[u32]),
-) -> Result<()> {
-    let side = levels + 1;
-    let size = side.pow(N as u32);
-    let copies = if has_room_for_copies(size, area) { COPIES } else { 1 };
-    let mut table = Buffer::<u32>::new(TABLE + BLOCK)?;
-    let table = &mut table[..];
-    table[..copies * size].fill(0);
-    let rect = members[0].0.rect;
-    let members = members.map(|(codes, offset)| (&codes[..], codes.distance(offset)));
-    dispatch!(level(), simd => {
-        let copy = u16x16::from_fn(simd, |lane| (lane % copies * size) as u16);
-        let fill = inlined!(move |at, out: &mut [u16]| {
-            let groups = groups(members, at, out.len());
-            let out = &mut out.as_chunks_mut().0[..groups[0].len()];
-            for index in 0..groups[0].len() {
-                let mut bin = u16x16::splat(simd, 0);
-                for groups in groups {
-                    let codes = groups[index];
-                    bin = bin * side as u16 + u16x16::from_fn(simd, inlined!(|lane| codes[lane].into() as u16));
-                }
-                (bin + copy).store_array(&mut out[index]);
-            }
-        });
-        in_batches(rect, area, GROUP, fill, inlined!(|batch, len| tally(simd, &batch[..len], table)))?;
-        let (first, rest) = table[..copies * size].split_at_mut(size);
-        for copy in rest.chunks_exact(size) {
-            first.iter_mut().zip(copy).for_each(|(sum, &n)| *sum += n);
-        }
-        flush(table);
-        Ok(())
-    })
-}
-
-/// The `len` codes of each member, from its distance past `at`.
-#[inline(always)]
-fn groups<T, const N: usize>(members: [(&[T], isize); N], at: usize, len: usize) -> [&[[T; GROUP]]; N] {
-    let mut groups: [&[_]; N] = [&[]; N];
-    for (groups, (codes, distance)) in groups.iter_mut().zip(members) {
-        *groups = &codes[at.wrapping_add_signed(distance)..].as_chunks().0[..len / GROUP];
-    }
-    groups
-}
-
-#[inline(always)]
-fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
-    // Apart from the vector code, or the compiler would pick each bin out of a vector.
-    #[inline(never)]
-    fn increment(bins: &[u16], table: &mut [u32; TABLE]) {
-        let (eights, rest) = bins.as_chunks::<8>();
-        for &eight in eights {
-            eight.iter().for_each(|&bin| table[usize::from(bin)] += 1);
-        }
-        rest.iter().for_each(|&bin| table[usize::from(bin)] += 1);
-    }
-    let table: &mut [u32; TABLE] = table.first_chunk_mut().expect("the table is that long");
-    let (n, mut done) = (S::u16s::LEN, 0);
-    for (index, group) in bins.as_chunks::<BLOCK>().0.iter().enumerate() {
-        // In a flat area every increment would wait for the last.
-        let repeats = inlined!(|at: usize| load::<S, S::u16s>(simd, group, at).simd_eq(load::<S, S::u16s>(
-            simd,
-            group,
-            at + COPIES
-        )));
-        let mut flat = repeats(BLOCK - COPIES - n);
-        for vector in 0..BLOCK / n - 1 {
-            flat &= repeats(vector * n);
-        }
-        if flat.all_true() {
-            increment(&bins[done..index * BLOCK], table);
-            group[..COPIES].iter().for_each(|&bin| table[usize::from(bin)] += (BLOCK / COPIES) as u32);
-            done = (index + 1) * BLOCK;
-        }
-    }
-    increment(&bins[done..], table);
-}
-
 /// Adds to the `levels` x `levels` matrix at the start of `counts` each pair of a code in `area` of
 /// `first` and the code `offset` further on in `second`. The rasters have the same shape.
 pub fn pairs(
@@ -229,24 +95,13 @@ pub fn pairs(
                 b.simd_eq(levels).select(u32x16::splat(simd, u32::MAX), a * levels + b).store_array(out);
             }
         });
-        in_batches(first.rect, area, GROUP, fill, inlined!(|bins, len| increment_within(&bins[..len], counts)))
+        let consume = inlined!(|bins: &mut [u32], len| increment_within(&bins[..len], counts));
+        in_batches(first.rect, area, GROUP, fill, consume)
     })
 }
 
-/// Passes over the bins that `counts` lacks.
-#[inline(never)]
-fn increment_within<T: Code>(bins: &[T], counts: &mut [u64]) {
-    let mut increment =
-        |&bin: &T| counts.get_mut(bin.into() as usize).into_iter().for_each(|count| *count += 1);
-    let (eights, rest) = bins.as_chunks::<8>();
-    for &eight in eights {
-        eight.iter().for_each(&mut increment);
-    }
-    rest.iter().for_each(increment);
-}
-
-/// As [`pairs`], for two offsets, each with its own area. `counts` gets the
-/// matrix of the second offset `gap` bins after that of the first, or in the same place.
+/// As [`pairs`], for two offsets, each with its own area, at one increment for both. `counts` gets
+/// the matrix of the second offset `gap` bins after that of the first, or in the same place.
 pub fn two_pairs(
     [first, second]: [&Raster<u16>; 2],
     targets: [(Offset, Rect); 2],

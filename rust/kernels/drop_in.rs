@@ -204,17 +204,8 @@ impl<'a> Strip<'a> {
                     accumulate(simd, samples.row(simd, row), self.float.then_some(p == 0), moments);
                 }
             }))?;
-            for (out, [sum, squares, _, near_sum, near_squares]) in out.chunks_exact_mut(WIDTH).zip(&*moments) {
-                for x in 0..WIDTH {
-                    let variance = (squares[x] - sum[x] * sum[x] / points) / points;
-                    out[x] = if variance == 0.0 { f64::NAN } else { variance };
-                }
-                for x in 0..if self.float { WIDTH } else { 0 } {
-                    // Where cancellation leaves only noise, the sums about the first sample take over.
-                    let near = (near_squares[x] - near_sum[x] * near_sum[x] / points) / points;
-                    let near = if near > TOLERANCE * TOLERANCE * squares[x] / points { near } else { f64::NAN };
-                    out[x] = if out[x] > TOLERANCE * squares[x] { out[x] } else { near };
-                }
+            for (out, moments) in out.chunks_exact_mut(WIDTH).zip(&*moments) {
+                variances(moments, points, self.float, out);
             }
             Ok(())
         })
@@ -295,6 +286,23 @@ fn accumulate<S: Simd>(
             Some(true) => store(g, first, at),
             Some(false) => add(g - load::<S, S::f64s>(simd, first, at), near_sum, near_squares, at),
             None => {}
+        }
+    }
+}
+
+#[inline(always)]
+fn variances(moments: &[Row; 5], points: f64, float: bool, out: &mut [f64]) {
+    let ([sum, squares, _, near_sum, near_squares], out) = (moments, &mut out[..WIDTH]);
+    for x in 0..WIDTH {
+        let variance = (squares[x] - sum[x] * sum[x] / points) / points;
+        out[x] = if variance == 0.0 { f64::NAN } else { variance };
+    }
+    if float {
+        // Where cancellation leaves only noise, the sums about the first sample take over.
+        for x in 0..WIDTH {
+            let near = (near_squares[x] - near_sum[x] * near_sum[x] / points) / points;
+            let near = if near > TOLERANCE * TOLERANCE * squares[x] / points { near } else { f64::NAN };
+            out[x] = if out[x] > TOLERANCE * squares[x] { out[x] } else { near };
         }
     }
 }

@@ -115,7 +115,8 @@ pub fn map_ring<const P: usize, A: Pod, B: Pod>(
             let share = tap.share as f32;
             fill(simd, image, tap, &run, out, inlined!(|sample, centre| (sample - centre) * share));
         }
-        apply(&image[run.clone()], samples, &mut a[run.clone()], &mut b[run], inlined!(|centre, d| f(centre, d)));
+        let (a, b) = (&mut a[run.clone()], &mut b[run.clone()]);
+        apply(&image[run], samples, a, b, inlined!(|centre, d| f(centre, d)));
     });
     Ok((a, b))
 }

@@ -139,7 +139,8 @@ impl Median {
         dispatch!(level(), simd => for run in image.runs(area, CHUNK) {
             let len = run.len() + self.side - 1;
             for (slot, dy) in scratch.chunks_mut(stride).zip(-reach..=reach) {
-                slot[..len].copy_from_slice(&image[run.start.wrapping_add_signed(image.distance([dy, -reach]))..][..len]);
+                let start = run.start.wrapping_add_signed(image.distance([dy, -reach]));
+                slot[..len].copy_from_slice(&image[start..][..len]);
             }
             for step in &self.steps {
                 step.run(simd, scratch, len);

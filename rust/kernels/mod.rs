@@ -1,7 +1,7 @@
 //! Vectorised loops over one tile, on one thread.
 //!
-//! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits by [`rules`],
-//! [`patterns`] maps the bits to codes, and [`counting`] counts those.
+//! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits by
+//! [`rules`], [`patterns`] maps the bits to codes, and [`counting`] counts those.
 
 pub mod bins;
 pub mod chi2;
@@ -21,4 +21,5 @@ pub mod sampling;
 pub mod simd;
 pub mod sliding;
 pub mod sums;
+mod tally;
 mod weights;

@@ -75,7 +75,8 @@ codes!(u8, u16, u32, u64);
 /// Evaluates `$body` with `$code` naming the smallest [`Code`] that holds `$largest`.
 macro_rules! with_code {
     ($largest:expr, $code:ident => $body:expr) => {
-        with_code!($largest, $code, $body; 0..=0xff => u8, 0x100..=0xffff => u16, 0x1_0000..=0xffff_ffff => u32, _ => u64)
+        with_code!($largest, $code, $body;
+            0..=0xff => u8, 0x100..=0xffff => u16, 0x1_0000..=0xffff_ffff => u32, _ => u64)
     };
     ($largest:expr, $code:ident, $body:expr; $($range:pat => $type:ty),*) => {
         match $largest {

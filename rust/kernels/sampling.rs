@@ -56,7 +56,8 @@ fn set_bits<const N: usize>(
                 *bit = patterns.bit(p, run.len());
             }
             pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-                let (first, second) = (rule.bits(&first, run.start + at), rule.bits(&second, run.start + at + first.pixels()));
+                let second = rule.bits(&second, run.start + at + first.pixels());
+                let first = rule.bits(&first, run.start + at);
                 for k in 0..N {
                     bits[k].set(simd, at, [first[k], second[k]]);
                 }
@@ -72,10 +73,10 @@ fn set_bits<const N: usize>(
 pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect, in_order: bool) -> Result<Raster<f32>> {
     #[inline(always)]
     fn add<S: Simd>(simd: S, sample: Sample<S>, sums: &mut [f32], at: usize) {
-        for (half, d) in sample.differences.into_iter().enumerate() {
-            let at = at + half * S::f32s::LEN;
-            store(load::<S, S::f32s>(simd, sums, at) + d.abs(), sums, at);
-        }
+        let ([a, b], n) = (sample.differences, S::f32s::LEN);
+        let sums = &mut sums[at..at + 2 * n];
+        store(load::<S, S::f32s>(simd, sums, 0) + a.abs(), sums, 0);
+        store(load::<S, S::f32s>(simd, sums, n) + b.abs(), sums, n);
     }
     let mut raster = Raster::new(pixels.rect())?;
     for run in raster.runs(area, RUN) {

@@ -72,7 +72,8 @@ impl<'a> Columns<'a> {
     pub fn histograms(&self, gains: &[f32], out: &mut [f32]) {
         // The last group of bins overshoots into the next entry, so it goes first.
         dispatch!(level(), simd => for group in (0..self.bins.div_ceil(LANES)).rev() {
-            self.slide(simd, &self.counts[group * self.width..][..self.width], gains, &mut out[group * LANES..]);
+            let columns = &self.counts[group * self.width..][..self.width];
+            self.slide(simd, columns, gains, &mut out[group * LANES..]);
         });
     }
 

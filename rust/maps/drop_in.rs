@@ -29,7 +29,9 @@ pub fn fill(
         for (area, mut out) in strips.split(out) {
             let strip = Strip::new(circle, &patch.plane(), area)?;
             match method {
-                Some(method) => with_code!(method.largest_code(circle.points()), Code => strip.codes::<Code>(method, &mut values)?),
+                Some(method) => with_code!(method.largest_code(circle.points()), Code => {
+                    strip.codes::<Code>(method, &mut values)?;
+                }),
                 None => strip.variances(&mut values)?,
             }
             for (out, values) in out.rows_mut().into_iter().zip(values.chunks(WIDTH)) {

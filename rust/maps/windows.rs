@@ -52,11 +52,14 @@ pub fn fill(blocks: &[Block], window: Window, out: ArrayViewMut3<f32>, workers: 
     let (rows, cols, bins) = out.dim();
     let width = SIDE.min(COUNTERS / bins).max(8 * window.size);
     let shape = [SIDE.max(8 * window.size), width].map(|side| side.div_ceil(window.step));
-    workers.for_each(Tiling::with_shape(Rect::of_shape([rows, cols]), shape).split(out), |(entries, mut out)| {
+    let tiling = Tiling::with_shape(Rect::of_shape([rows, cols]), shape);
+    workers.for_each(tiling.split(out), |(entries, mut out)| {
         let mut first = 0;
         for block in blocks {
             let out = out.slice_mut(s![.., .., first..first + block.bins.size()]);
-            with_code!(block.method.largest_code(block.ring.points()) + 1, Code => slide::<Code>(block, window, entries, out, workers)?);
+            with_code!(block.method.largest_code(block.ring.points()) + 1, Code => {
+                slide::<Code>(block, window, entries, out, workers)?;
+            });
             first += block.bins.size();
         }
         Ok(())
