@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::flags::{Flags, flags, unweaving, weave};
 use super::interpolation::{Window, sum};
+use super::patterns::RUN;
 use super::ring::Tap;
 use super::simd::{inlined, load, store};
 use crate::error::Result;
@@ -93,7 +94,7 @@ impl Pixels {
         }
     }
 
-    /// Visits `tap` at every position of `run`, which is whole blocks.
+    /// Visits `tap` at every position of `run`, which is whole blocks and at most [`RUN`] long.
     #[inline(always)]
     pub fn sweep<S: Simd>(&self, simd: S, tap: &Tap, run: Range<usize>, visit: impl Visit<S>) {
         match self {
@@ -107,9 +108,11 @@ impl Pixels {
 
 #[inline(always)]
 fn each_vector<S: Simd>(len: usize, mut visit: impl Visit<S>, sample: impl Fn(usize) -> Sample<S>) {
-    for vector in 0..len / S::u8s::LEN {
-        let at = vector * S::u8s::LEN;
+    // In this form the compiler sees that every load is within bounds.
+    let mut at = 0;
+    while at < RUN && at + S::u8s::LEN <= len {
         visit(at, [sample(at), sample(at + S::u16s::LEN)]);
+        at += S::u8s::LEN;
     }
 }
 
