@@ -7,6 +7,7 @@ import signal
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -107,8 +108,8 @@ def main():
     print("| Call | Seconds | MB beyond the input | |\n| --- | ---: | ---: | --- |")
     for job in jobs:
         # A fresh process has no freed memory to reuse.
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            print("| {} | {:.2f} | {:.0f} | {} |".format(*pool.apply(job)), flush=True)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            print("| {} | {:.2f} | {:.0f} | {} |".format(*pool.submit(job).result()), flush=True)
 
 
 if __name__ == "__main__":

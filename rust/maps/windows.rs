@@ -45,13 +45,14 @@ pub struct Block<'a> {
 }
 
 pub fn fill(blocks: &[Block], window: Window, out: ArrayViewMut3<f32>, workers: Workers) -> Result<()> {
-    /// Pixels along the side of a task. Coding its border again costs little at eight windows.
-    const SIDE: usize = 512;
+    /// A task's height and width in pixels. Wide ones write whole pages of the result, which other
+    /// threads then need not wait for. Coding a task's border again costs little at eight windows.
+    const SHAPE: [usize; 2] = [256, 4096];
     /// A task's column histograms stay near this many counters.
-    const COUNTERS: usize = 1 << 18;
+    const COUNTERS: usize = 1 << 16;
     let (rows, cols, bins) = out.dim();
-    let width = SIDE.min(COUNTERS / bins).max(8 * window.size);
-    let shape = [SIDE.max(8 * window.size), width].map(|side| side.div_ceil(window.step));
+    let shape =
+        [SHAPE[0], SHAPE[1].min(COUNTERS / bins)].map(|side| side.max(8 * window.size).div_ceil(window.step));
     let tiling = Tiling::with_shape(Rect::of_shape([rows, cols]), shape);
     workers.for_each(tiling.split(out), |(entries, mut out)| {
         let mut first = 0;

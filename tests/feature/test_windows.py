@@ -40,7 +40,7 @@ def test_min_valid(min_valid):
 
 @pytest.mark.parametrize(
     ("shape", "window", "step"),
-    [((5, 1100), 9, 1), ((1100, 5), 70, 1), ((700, 600), 20, 13), ((1500, 9), 600, 7)],
+    [((3, 4200), 9, 1), ((1100, 5), 70, 1), ((700, 600), 20, 13), ((1500, 9), 600, 7)],
 )
 def test_across_tasks_and_bands(shape, window, step):
     assert_as_defined(texture(shape), window=window, step=step)

@@ -10,8 +10,8 @@ from . import _arrays, _rings
 from ._arrays import Array
 from ._histogram import histogram_plan
 
-#: A window's counts fit 32 bits.
-_LARGEST_WINDOW = 2**15
+#: The counts of a window's column fit 16 bits.
+_LARGEST_WINDOW = 2**15 - 1
 
 
 def lbp_window_histograms(
@@ -45,7 +45,7 @@ def lbp_window_histograms(
     method : {'uniform', 'nri_uniform', 'ror', 'default'}, optional
         See `lbp_codes`.
     window : int
-        The window's side, at most 32768.
+        The window's side, at most 32767.
     step : int, optional
         The distance between windows. The result shrinks by its square.
     min_valid : float, optional
