@@ -14,6 +14,7 @@ def _cluster():
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             memory_limit=0,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
