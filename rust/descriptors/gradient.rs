@@ -3,7 +3,7 @@
 use super::{Descriptor, Layout, Rings, Statistics, bin_names, samples};
 use crate::error::Result;
 use crate::kernels::patterns::Method::Uniform;
-use crate::kernels::rules::RingMagnitude;
+use crate::kernels::sampling::relative_codes;
 use crate::parallel::{Counter, Tile};
 
 pub struct Gradient {
@@ -26,8 +26,8 @@ impl Descriptor for Gradient {
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (table, ring) in self.rings.iter().enumerate() {
-            let rule = RingMagnitude::new(tile.pixels()?, ring, tile.area(ring.margin()))?;
-            let [mut codes] = tile.codes::<u16, 1>(tile.pixels()?, ring, &rule, Uniform)?;
+            tile.check()?;
+            let mut codes = relative_codes::<u16>(tile.pixels()?, ring, Uniform, tile.area(ring.margin()))?;
             counter.histogram(table, &mut codes)?;
         }
         Ok(())

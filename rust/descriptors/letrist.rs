@@ -64,7 +64,7 @@ impl Responses {
             (first.across(&first_y, area)?, second.across(&smooth_y, area)?, smooth.across(&second_y, area)?);
         // What is within rounding of zero is zero, or flat areas would give noise.
         let snap = |value: f32, centre: f32| {
-            if value.abs() > Level::TIE * (1.0 + centre.abs()) { value } else { 0.0 }
+            if value.abs() > Level::slack(centre) { value } else { 0.0 }
         };
         g.update_with([&y, image], |x, [y, centre]| snap((x * x + y * y).sqrt(), centre));
         d.update_with([&sum, &yy, image], |xy, [xx, yy, centre]| {

@@ -88,7 +88,7 @@ fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -> u32 {
 /// In three bytes the order code, the surface code so far, and the sign pattern; and the contrast.
 #[inline(always)]
 fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
-    let tie = Level::TIE * (1.0 + centre.abs());
+    let tie = Level::slack(centre);
     let mean_of =
         inlined!(|d: [f32; 8]| (((d[0] + d[4]) + (d[2] + d[6])) + ((d[1] + d[5]) + (d[3] + d[7]))) / 8.0);
     let length = inlined!(|x: f32, y: f32| (x * x + y * y).sqrt());

@@ -3,7 +3,7 @@
 use super::{Descriptor, Layout, Rings, Spread, Statistics, bin_names, samples};
 use crate::error::Result;
 use crate::kernels::patterns::Method::Uniform;
-use crate::kernels::rules::{Fall, Rise, lowered};
+use crate::kernels::rules::{AtLeast, AtMost, Beyond, lowered};
 use crate::parallel::{Counter, Tile};
 
 pub struct Ternary {
@@ -29,8 +29,10 @@ impl Descriptor for Ternary {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let t = lowered(self.threshold * statistics.moments.spread);
         for (index, ring) in self.rings.iter().enumerate() {
-            let [mut upper, mut lower] =
-                tile.codes::<u16, 2>(tile.pixels()?, ring, (Rise(t), Fall(t)), Uniform)?;
+            let [mut upper, mut lower] = match t > 0.0 {
+                true => tile.codes::<u16, 2>(tile.pixels()?, ring, Beyond(t), Uniform)?,
+                false => tile.codes(tile.pixels()?, ring, (AtLeast, AtMost), Uniform)?,
+            };
             counter.histogram(2 * index, &mut upper)?;
             counter.histogram(2 * index + 1, &mut lower)?;
         }

@@ -262,7 +262,7 @@ fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: im
     let four = inlined!(|at: usize| weave::<S, 2>(two(at), two(at + 2 * n)));
     for vector in 0..WIDTH / S::u8s::LEN {
         let at = vector * S::u8s::LEN;
-        bit.set(simd, row * WIDTH + at, [four(at), four(at + 4 * n)]);
+        bit.set(simd, row * WIDTH + at, weave::<S, 1>(four(at), four(at + 4 * n)));
     }
 }
 

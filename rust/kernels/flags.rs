@@ -23,17 +23,16 @@ pub fn weave<S: Simd, const BYTES: usize>(first: Flags<S>, second: Flags<S>) -> 
     turn.simd_eq(0).select(first, second)
 }
 
-/// The swizzle that puts lanes of `width` bytes in order, after they have been woven from
+/// The swizzle that puts bytes in order, after they have been woven from
 /// `2^rounds` vectors of consecutive pixels.
 #[inline(always)]
-pub fn unweaving<S: Simd>(simd: S, rounds: u32, width: usize) -> S::u8s {
-    let lanes = (S::u8s::LEN / width) >> rounds;
+pub fn unweaving<S: Simd>(simd: S, rounds: u32) -> S::u8s {
+    let lanes = S::u8s::LEN >> rounds;
     S::u8s::from_fn(
         simd,
         inlined!(|byte| {
-            let (vector, lane) = (byte / width / lanes, byte / width % lanes);
-            let place = (lane << rounds) + usize::from((vector as u8).reverse_bits() >> (8 - rounds));
-            (place * width + byte % width) as u8
+            let (vector, lane) = (byte / lanes, byte % lanes);
+            (lane << rounds) as u8 + ((vector as u8).reverse_bits() >> (8 - rounds))
         }),
     )
 }

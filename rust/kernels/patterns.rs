@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{Flags, unweaving, weave};
+use super::flags::{Flags, unweaving};
 use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
 use crate::image::Buffer;
@@ -117,9 +117,9 @@ impl Patterns {
     #[inline(always)]
     pub fn put_in_order<S: Simd>(&mut self, simd: S, rounds: u32) {
         let order = match rounds {
-            1 => unweaving(simd, 1, 1),
-            2 => unweaving(simd, 2, 1),
-            _ => unweaving(simd, 3, 1),
+            1 => unweaving(simd, 1),
+            2 => unweaving(simd, 2),
+            _ => unweaving(simd, 3),
         };
         for bits in self.planes[..self.points.div_ceil(8) * self.len].chunks_exact_mut(S::u8s::LEN) {
             S::u8s::from_slice(simd, bits).swizzle_dyn(order).store_slice(bits);
@@ -244,11 +244,11 @@ pub struct Bit<'a> {
 }
 
 impl Bit<'_> {
-    /// Sets the bit in the vector of pixels that starts at `at`, given its two halves.
+    /// Sets the bit in the vector of pixels that starts at `at`, where `flags` are set.
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, simd: S, at: usize, [first, second]: [Flags<S>; 2]) {
+    pub fn set<S: Simd>(&mut self, simd: S, at: usize, flags: Flags<S>) {
         let bits: S::u8s = load(simd, self.plane, at);
-        store(bits | (weave::<S, 1>(first, second) & self.weight), self.plane, at);
+        store(bits | (flags & self.weight), self.plane, at);
     }
 }
 

@@ -19,11 +19,20 @@ pub struct Tap {
     pub whole: [i16; 4],
     /// Below 1 if the centre is itself a corner: it adds nothing to the difference, and is left out.
     pub share: f64,
+    /// `sum(whole * (corner - centre))` for a difference of 1.
+    pub whole_unit: f64,
 }
 
 impl Tap {
     fn pixel(corner: Offset) -> Self {
-        Self { corner, exact: true, weights: [1.0, 0.0, 0.0, 0.0], whole: [1, 0, 0, 0], share: 1.0 }
+        Self {
+            corner,
+            exact: true,
+            weights: [1.0, 0.0, 0.0, 0.0],
+            whole: [1, 0, 0, 0],
+            share: 1.0,
+            whole_unit: 1.0,
+        }
     }
 
     /// Mirror images of a sample get the very same weights, because only `|y|` and `|x|` are used.
@@ -47,7 +56,8 @@ impl Tap {
         sorted.sort_unstable();
         let whole = solved.entry(sorted).or_insert_with(|| whole_weights(sorted.map(f64::from_bits)));
         let whole = weights.map(|weight| whole[sorted.partition_point(|&bits| bits < weight.to_bits())]);
-        Self { corner, exact: false, weights, whole, share }
+        let whole_unit = f64::from(whole.iter().sum::<i16>()) / share;
+        Self { corner, exact: false, weights, whole, share, whole_unit }
     }
 
     pub fn whole_sum(&self) -> i16 {

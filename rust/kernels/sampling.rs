@@ -5,13 +5,14 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::flags::{flags, weave};
 use super::lanes::{Pixels, Sample};
 use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::ring::Ring;
-use super::rules::Rule;
+use super::rules::{Rule, lowered};
 use super::simd::{inlined, level, load, store};
 use crate::error::Result;
-use crate::image::{Raster, Rect};
+use crate::image::{Buffer, Raster, Rect};
 
 /// `N` results, or the first error.
 fn try_array<T, const N: usize>(mut make: impl FnMut() -> Result<T>) -> Result<[T; N]> {
@@ -55,11 +56,10 @@ fn set_bits<const N: usize>(
             for (bit, patterns) in bits.iter_mut().zip(&mut *patterns) {
                 *bit = patterns.bit(p, run.len());
             }
-            pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-                let second = rule.bits(&second, run.start + at + first.pixels());
-                let first = rule.bits(&first, run.start + at);
+            pixels.sweep(simd, tap, rule.threshold(), run.clone(), inlined!(move |at, sample| {
+                let flags = rule.bits(sample.bits);
                 for k in 0..N {
-                    bits[k].set(simd, at, [first[k], second[k]]);
+                    bits[k].set(simd, at, flags[k]);
                 }
             }));
         }
@@ -69,31 +69,96 @@ fn set_bits<const N: usize>(
     });
 }
 
-/// For each pixel of `area`, the sum of `|d|` round the ring: `in_order`, or as samples are.
-pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect, in_order: bool) -> Result<Raster<f32>> {
+/// As [`codes`], for the bits that say if `|d|` reaches its mean round the same ring.
+pub fn relative_codes<T: Code>(
+    pixels: &Pixels,
+    ring: &Ring,
+    method: Method,
+    area: Rect,
+) -> Result<Raster<T>> {
+    /// Every size of this many pixels is kept, so that they are sampled only once.
+    const KEPT: usize = RUN / 2;
+    let (mut codes, mut patterns) = (Raster::new(pixels.rect())?, Patterns::new(ring.points())?);
+    let mut sizes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
+    for run in codes.runs(area, KEPT) {
+        let (sums, sizes) = sizes.split_at_mut(run.len());
+        patterns.clear(run.len());
+        dispatch!(level(), simd => {
+            add_sizes::<_, true>(simd, pixels, ring, run.clone(), sums, sizes);
+            compare_sizes(simd, sums, &sizes[..ring.points() * run.len()], &mut patterns);
+            patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
+        });
+        patterns.map(method, &mut codes[run])?;
+    }
+    Ok(codes)
+}
+
+#[inline(always)]
+fn compare_sizes<S: Simd>(simd: S, sums: &mut [f32], sizes: &[f32], patterns: &mut Patterns) {
+    let (len, n) = (sums.len(), S::f32s::LEN);
+    let share = lowered(len as f64 / sizes.len() as f64);
+    sums.iter_mut().for_each(|sum| *sum *= share);
+    for (p, sizes) in sizes.chunks_exact(len).enumerate() {
+        let mut bit = patterns.bit(p, len);
+        for (vector, (sizes, means)) in sizes.chunks_exact(4 * n).zip(sums.chunks_exact(4 * n)).enumerate() {
+            let quarter = inlined!(|k: usize| {
+                let (size, mean): (S::f32s, S::f32s) = (load(simd, sizes, k * n), load(simd, means, k * n));
+                flags(size.simd_ge(mean))
+            });
+            let half = inlined!(|k: usize| weave::<S, 2>(quarter(2 * k), quarter(2 * k + 1)));
+            bit.set(simd, vector * 4 * n, weave::<S, 1>(half(0), half(1)));
+        }
+    }
+}
+
+/// For each pixel of `area`, the sum of `|d|` round the ring.
+pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
     #[inline(always)]
-    fn add<S: Simd>(simd: S, sample: Sample<S>, sums: &mut [f32], at: usize) {
-        let ([a, b], n) = (sample.differences, S::f32s::LEN);
-        let sums = &mut sums[at..at + 2 * n];
-        store(load::<S, S::f32s>(simd, sums, 0) + a.abs(), sums, 0);
-        store(load::<S, S::f32s>(simd, sums, n) + b.abs(), sums, n);
+    fn interleave<S: Simd>(simd: S, sums: &mut [f32]) {
+        let n = S::f32s::LEN;
+        for sums in sums.chunks_exact_mut(2 * n) {
+            let (first, second) =
+                load::<S, S::f32s>(simd, sums, 0).interleave(load::<S, S::f32s>(simd, sums, n));
+            store(first, sums, 0);
+            store(second, sums, n);
+        }
     }
     let mut raster = Raster::new(pixels.rect())?;
     for run in raster.runs(area, RUN) {
         let sums = &mut raster[run.clone()];
-        sums.fill(0.0);
         dispatch!(level(), simd => {
-            for tap in &ring.taps {
-                let sums = &mut sums[..run.len()];
-                pixels.sweep(simd, tap, run.clone(), inlined!(move |at, [first, second]| {
-                    add(simd, first, sums, at);
-                    add(simd, second, sums, at + first.pixels());
-                }));
-            }
-            if in_order {
-                pixels.put_in_order(simd, sums);
+            add_sizes::<_, false>(simd, pixels, ring, run, sums, &mut []);
+            if pixels.alternates() {
+                interleave(simd, sums);
             }
         });
     }
     Ok(raster)
+}
+
+/// Writes the sums of the sizes round the ring, in their own order. With `KEEP`, also the sizes of
+/// each tap in turn.
+#[inline(always)]
+fn add_sizes<S: Simd, const KEEP: bool>(
+    simd: S,
+    pixels: &Pixels,
+    ring: &Ring,
+    run: Range<usize>,
+    sums: &mut [f32],
+    kept: &mut [f32],
+) {
+    let (len, n) = (run.len(), S::f32s::LEN);
+    sums.fill(0.0);
+    for (p, tap) in ring.taps.iter().enumerate() {
+        let (sums, kept) = (&mut sums[..len], if KEEP { &mut kept[p * len..][..len] } else { &mut [] });
+        let add = inlined!(move |at: usize, sample: Sample<S>| {
+            for k in 0..4 {
+                store(load::<S, S::f32s>(simd, sums, at + k * n) + sample.sizes[k], sums, at + k * n);
+                if KEEP {
+                    store(sample.sizes[k], kept, at + k * n);
+                }
+            }
+        });
+        pixels.sweep(simd, tap, 0.0, run.clone(), add);
+    }
 }

@@ -2,8 +2,8 @@
 
 use super::{Tiling, Workers};
 use crate::error::{Error, Result};
-use crate::image::{Dtype, Mask, Plane, Raster, Rect};
-use crate::kernels::lanes::{Longs, Pixels, Reals, Words};
+use crate::image::{Dtype, Mask, Plane, Raster, Rect, Value};
+use crate::kernels::lanes::{Float, Pixels, Reals};
 use crate::kernels::sums::extremes;
 
 /// Bounds on the keys of a region. They choose the fastest way to the codes, and never change one.
@@ -41,42 +41,43 @@ impl Survey {
         Self { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest), ..self }
     }
 
+    fn largest(self) -> f64 {
+        self.dtype.real(self.least).abs().max(self.dtype.real(self.greatest).abs())
+    }
+
     /// What differences and values are multiplied by. For floats it is the power of two that
     /// brings the largest to about 2^60: float32 then holds their sums, and far smaller ones too.
     fn scale(self) -> f64 {
         if !self.dtype.is_float() {
             return 1.0;
         }
-        let largest = self.dtype.real(self.least).abs().max(self.dtype.real(self.greatest).abs());
-        2f64.powi((60.0 - largest.log2().ceil()).min(1000.0) as i32)
+        2f64.powi((60.0 - self.largest().log2().ceil()).min(1000.0) as i32)
     }
 
     pub fn pixels(self, plane: &Plane, area: Rect) -> Result<Pixels> {
-        if self.dtype.is_float() {
-            // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones,
-            // so only the very largest floats get it, whose differences would overflow.
-            let lift = if self.scale() < 2f64.powi(-960) { 0.25 } else { self.scale().max(1.0) };
-            let scale = self.scale() / lift;
-            // The sample and the centre were each rounded once to the image's type. The weights, the
-            // products and the sums add a few roundings in float64.
-            let stored = if self.dtype == Dtype::F64 { f64::EPSILON } else { f32::EPSILON.into() };
-            return Ok(Pixels::Reals(Reals {
-                pixels: plane.read(area, move |value| value.real * lift)?,
-                tolerance: stored + 8.0 * f64::EPSILON,
-                scale,
-                signed: self.dtype.real(self.least) < 0.0,
-            }));
-        }
-        if self.greatest.abs_diff(self.least) <= u16::MAX.into() {
-            let middle = (self.least as i16).wrapping_sub(i16::MIN);
-            return Ok(Pixels::Words(Words(
-                plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?,
-            )));
-        }
-        Ok(Pixels::Longs(Longs {
-            high: plane.read(area, |value| f64::from((value.key >> 32) as i32) * 2f64.powi(32))?,
-            low: plane.read(area, |value| f64::from(value.key as u32))?,
-        }))
+        let above_least = move |value: Value| value.key.wrapping_sub(self.least) as u64;
+        Ok(match (self.dtype, self.greatest.abs_diff(self.least)) {
+            (Dtype::F64, _) => Pixels::Doubles(self.reals(plane, area)?),
+            (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(self.reals(plane, area)?),
+            (_, ..=0xffff) => {
+                let middle = (self.least as i16).wrapping_sub(i16::MIN);
+                Pixels::Words(plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?)
+            }
+            (_, ..Pixels::WHOLE_SPAN) => {
+                Pixels::Whole(plane.read(area, move |value| above_least(value) as f64)?)
+            }
+            _ => Pixels::Longs(plane.read(area, above_least)?),
+        })
+    }
+
+    fn reals<T: Float>(self, plane: &Plane, area: Rect) -> Result<Reals<T>> {
+        // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones, so
+        // only the very largest floats get it, whose differences would overflow.
+        let most = 2f64.powi(T::MAX_EXP - 2);
+        let lift = if self.largest() > most { 0.25 } else { self.scale().clamp(1.0, most) };
+        let (scale, lift) = (self.scale() / lift, T::narrow(lift));
+        let pixels = plane.read(area, move |value| T::narrow(value.real) * lift)?;
+        Ok(Reals { pixels, scale, signed: self.dtype.real(self.least) < 0.0 })
     }
 
     /// The pixels less a constant, in the unit of their samples' differences.

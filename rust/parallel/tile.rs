@@ -169,7 +169,7 @@ impl<'a> Tile<'a> {
     /// This tile's part of the mean of `|d|` over every sample of every coded pixel.
     pub fn mean_magnitude(&self, pixels: &Pixels, ring: &Ring) -> Result<Mean> {
         self.check()?;
-        let sums = sampling::add_magnitudes(pixels, ring, self.own(ring.margin()), true)?;
+        let sums = sampling::add_magnitudes(pixels, ring, self.own(ring.margin()))?;
         let Mean { total, count } = self.mean(&sums, ring.margin(), f64::from)?;
         Ok(Mean { total, count: count * ring.points() })
     }

@@ -1,0 +1,90 @@
+//! Exact samples of integers, with the whole weights.
+
+use fearless_simd::prelude::*;
+
+use super::floats::Gap;
+use super::{Bits, Sample, Sweep, Visit};
+use crate::image::Raster;
+use crate::kernels::flags::flags;
+use crate::kernels::interpolation::{Window, sum};
+use crate::kernels::simd::{inlined, load};
+
+impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
+    #[inline(always)]
+    pub(super) fn words(self, pixels: &Raster<i16>) {
+        let (simd, tap, n) = (self.simd, self.tap, S::i16s::LEN);
+        let Window { centre, corners } = Window::new(pixels, tap, &self.run);
+        let vector = inlined!(|pixels, at| load::<S, S::i16s>(simd, pixels, at));
+        // Casting this rounds it down, and saturates.
+        let limit = self.threshold * tap.whole_unit;
+        if tap.exact {
+            let half = inlined!(|at| {
+                let (g, c) = (vector(corners[0], at), vector(centre, at));
+                let size = (g.max(c) - g.min(c)).cast_unsigned();
+                let bits = Bits {
+                    at_least: flags(g.simd_ge(c)),
+                    above: flags(g.simd_gt(c)),
+                    large: flags(size.simd_gt(limit as u16)),
+                };
+                let pairs: S::u32s = size.bitcast();
+                (bits, [(pairs & 0xffff).cast_signed().to_float(), (pairs >> 16).cast_signed().to_float()])
+            });
+            return self.each(inlined!(|at| Sample::from_halves(inlined!(|k| half(at + k * n)))));
+        }
+        // A dot product of neighbouring lanes serves every other pixel.
+        let pair = inlined!(|left: i16, right: i16| -> S::i16s {
+            S::i32s::splat(simd, i32::from(right) << 16 | i32::from(left)).bitcast()
+        });
+        let (top, bottom) = (pair(tap.whole[0], tap.whole[1]), pair(tap.whole[2], tap.whole[3]));
+        let (totals, gain) =
+            ([pair(tap.whole_sum(), 0), pair(0, tap.whole_sum())], tap.whole_unit.recip() as f32);
+        let quarter = inlined!(|at, odd: usize| {
+            let dot = inlined!(|pixels, weights: S::i16s| vector(pixels, at).pairwise_dot_product(weights));
+            let (g, c) = (dot(corners[odd], top) + dot(corners[2 + odd], bottom), dot(centre, totals[odd]));
+            let size = (g - c).abs();
+            let bits = Bits {
+                at_least: !flags::<S>(g.simd_lt(c)),
+                above: flags(g.simd_gt(c)),
+                large: flags(size.simd_gt(limit as i32)),
+            };
+            (bits, size.to_float::<S::f32s>() * gain)
+        });
+        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k / 2 * n, k % 2)))));
+    }
+
+    #[inline(always)]
+    pub(super) fn whole(self, pixels: &Raster<f64>) {
+        let (simd, tap, window) = (self.simd, self.tap, Window::new(pixels, self.tap, &self.run));
+        let (weights, total) = (tap.whole.map(f64::from), f64::from(tap.whole_sum()));
+        self.gaps::<f64>(
+            tap.whole_unit,
+            inlined!(|at| {
+                let g: S::f64s = sum(window.terms(simd, at, weights));
+                Gap::exact(g - load::<S, S::f64s>(simd, window.centre, at) * total)
+            }),
+        );
+    }
+
+    /// Each pixel is split into two floats, so that differences are taken before any rounding.
+    #[inline(always)]
+    pub(super) fn longs(self, pixels: &Raster<u64>) {
+        let (simd, tap, window) = (self.simd, self.tap, Window::new(pixels, self.tap, &self.run));
+        // As the fraction of 2^84 or 2^52, half of a pixel keeps its value. The powers then cancel.
+        let split = inlined!(|pixels: &[u64], at: usize| -> [S::f64s; 2] {
+            let pixels: S::u64s = load(simd, pixels, at);
+            let (high, low) = (2f64.powi(84).to_bits(), 2f64.powi(52).to_bits());
+            [(pixels >> 32 | high).bitcast(), (pixels & 0xffff_ffff | low).bitcast()]
+        });
+        let weights = tap.whole.map(f64::from);
+        self.gaps::<f64>(
+            tap.whole_unit,
+            inlined!(|at| {
+                let term = inlined!(|k: usize| {
+                    let ([high, low], centre) = (split(window.corners[k], at), split(window.centre, at));
+                    ((high - centre[0]) + (low - centre[1])) * weights[k]
+                });
+                Gap::exact(sum([term(0), term(1), term(2), term(3)]))
+            }),
+        );
+    }
+}

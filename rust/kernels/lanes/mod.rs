@@ -1,0 +1,155 @@
+//! How a vector of samples is interpolated and compared with its centres, for each kind of pixel.
+//!
+//! Every kind yields the same [`Sample`], so the rules and loops that use it are written once.
+//! Nothing here fuses a multiply with an add: that would round differently from CPU to CPU.
+
+mod floats;
+mod integers;
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+pub use floats::{Float, Level, Reals};
+
+use super::flags::{Flags, weave};
+use super::patterns::RUN;
+use super::ring::Tap;
+use super::simd::inlined;
+use crate::image::{Raster, Rect};
+
+/// A tile, ready to be sampled.
+pub enum Pixels {
+    /// Integers that span at most 16 bits...
+    Words(Raster<i16>),
+    /// ...or [`Pixels::WHOLE_SPAN`], less their least...
+    Whole(Raster<f64>),
+    /// ...or more.
+    Longs(Raster<u64>),
+    Singles(Reals<f32>),
+    Doubles(Reals<f64>),
+    Level(Level),
+}
+
+impl Pixels {
+    /// Up to here, sums of pixels times whole weights are exact in float64.
+    pub const WHOLE_SPAN: u64 = 1 << 37;
+
+    pub fn rect(&self) -> Rect {
+        match self {
+            Self::Words(pixels) => pixels.rect,
+            Self::Longs(pixels) => pixels.rect,
+            Self::Whole(pixels) | Self::Doubles(Reals { pixels, .. }) => pixels.rect,
+            Self::Singles(Reals { pixels, .. }) | Self::Level(Level { pixels, .. }) => pixels.rect,
+        }
+    }
+
+    /// How many times the bits of a sample have been woven: see [`super::flags`].
+    pub fn rounds(&self) -> u32 {
+        match self {
+            Self::Words(_) => 1,
+            Self::Singles(_) | Self::Level(_) => 2,
+            Self::Whole(_) | Self::Longs(_) | Self::Doubles(_) => 3,
+        }
+    }
+
+    /// Whether [`Sample::sizes`] are of the even and then the odd pixels of each half. Otherwise
+    /// they are in order.
+    pub fn alternates(&self) -> bool {
+        matches!(self, Self::Words(_))
+    }
+
+    /// Visits `tap` at every position of `run`, which is whole blocks and at most [`RUN`] long.
+    /// `threshold` is for [`Bits::large`].
+    #[inline(always)]
+    pub fn sweep<S: Simd>(
+        &self,
+        simd: S,
+        tap: &Tap,
+        threshold: f64,
+        run: Range<usize>,
+        visit: impl Visit<S>,
+    ) {
+        let sweep = Sweep { simd, tap, threshold, run, visit };
+        match self {
+            Self::Words(pixels) => sweep.words(pixels),
+            Self::Whole(pixels) => sweep.whole(pixels),
+            Self::Longs(pixels) => sweep.longs(pixels),
+            Self::Singles(reals) => sweep.reals(reals),
+            Self::Doubles(reals) => sweep.reals(reals),
+            Self::Level(level) => sweep.level(level),
+        }
+    }
+}
+
+/// Takes the samples of one tap, each with its position in the run.
+pub trait Visit<S: Simd>: FnMut(usize, Sample<S>) {}
+impl<S: Simd, F: FnMut(usize, Sample<S>)> Visit<S> for F {}
+
+/// The arguments of [`Pixels::sweep`]. It has a method for each kind of pixel.
+struct Sweep<'a, S, F> {
+    simd: S,
+    tap: &'a Tap,
+    threshold: f64,
+    run: Range<usize>,
+    visit: F,
+}
+
+impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
+    #[inline(always)]
+    fn each(mut self, sample: impl Fn(usize) -> Sample<S>) {
+        // In this form the compiler sees that every load is within bounds.
+        let (len, mut at) = (self.run.len(), 0);
+        while at < RUN && at + S::u8s::LEN <= len {
+            (self.visit)(at, sample(at));
+            at += S::u8s::LEN;
+        }
+    }
+}
+
+/// What can be asked of the difference `d` between a sample and its centre. A tie has `d = 0`.
+#[derive(Clone, Copy)]
+pub struct Bits<S: Simd> {
+    /// `d >= 0`.
+    pub at_least: Flags<S>,
+    /// `d > 0`.
+    pub above: Flags<S>,
+    /// `|d|` is above the threshold.
+    pub large: Flags<S>,
+}
+
+impl<S: Simd> Bits<S> {
+    #[inline(always)]
+    fn weave<const BYTES: usize>(self, other: Self) -> Self {
+        Self {
+            at_least: weave::<S, BYTES>(self.at_least, other.at_least),
+            above: weave::<S, BYTES>(self.above, other.above),
+            large: weave::<S, BYTES>(self.large, other.large),
+        }
+    }
+}
+
+/// One tap at as many pixels as a vector has bytes. The compiler drops whatever goes unused.
+#[derive(Clone, Copy)]
+pub struct Sample<S: Simd> {
+    pub bits: Bits<S>,
+    /// `|d|`.
+    pub sizes: [S::f32s; 4],
+}
+
+impl<S: Simd> Sample<S> {
+    /// From the bits, in 16-bit lanes, and the sizes of each half.
+    #[inline(always)]
+    fn from_halves(half: impl Fn(usize) -> (Bits<S>, [S::f32s; 2])) -> Self {
+        let ((first, [a, b]), (second, [c, d])) = (half(0), half(1));
+        Self { bits: first.weave::<1>(second), sizes: [a, b, c, d] }
+    }
+
+    /// From the bits, in 32-bit lanes, and the sizes of each quarter.
+    #[inline(always)]
+    fn from_quarters(quarter: impl Fn(usize) -> (Bits<S>, S::f32s)) -> Self {
+        Self::from_halves(inlined!(|half| {
+            let ((first, a), (second, b)) = (quarter(2 * half), quarter(2 * half + 1));
+            (first.weave::<2>(second), [a, b])
+        }))
+    }
+}
