@@ -91,3 +91,12 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// `N` results, or the first error.
+pub fn try_array<T, const N: usize>(mut make: impl FnMut() -> Result<T>) -> Result<[T; N]> {
+    let results: [Result<T>; N] = std::array::from_fn(|_| make());
+    if let Some(error) = results.iter().find_map(|result| result.as_ref().err()) {
+        return Err(error.clone());
+    }
+    Ok(results.map(|result| result.expect("errors have been returned")))
+}

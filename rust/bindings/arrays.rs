@@ -2,9 +2,10 @@
 
 use ndarray::Dimension;
 use numpy::prelude::*;
-use numpy::{Element, PyArray, PyReadwriteArray, PyUntypedArray};
+use numpy::{Element, PyArray, PyArray1, PyReadwriteArray, PyUntypedArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::image::{Dtype, Mask, Plane, Rect};
 use crate::parallel::Item;
@@ -113,4 +114,12 @@ impl<'a> Images<'a> {
 pub fn writable<'py, T: Element, D: Dimension>(array: &Array<'py>) -> PyResult<PyReadwriteArray<'py, T, D>> {
     let busy = |error| PyValueError::new_err(format!("out cannot be written: {error}"));
     array.cast::<PyArray<T, D>>()?.try_readwrite().map_err(busy)
+}
+
+/// `numpy.empty`, which asks for huge pages and raises `MemoryError`: the crate's own would panic.
+pub fn empty(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArray1<f64>>> {
+    /// NumPy takes a longer array for a wrong argument, not for a lack of memory.
+    const LONGEST: usize = isize::MAX as usize / size_of::<f64>();
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    Ok(EMPTY.import(py, "numpy", "empty")?.call1((len.min(LONGEST),))?.cast_into()?)
 }

@@ -1,9 +1,9 @@
 //! Descriptors on batches of images, and on the labels of one.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, Images, Stack};
+use super::arrays::{Array, Images, Stack, empty};
 use super::call::run;
 use super::plans::Plan;
 use crate::image::{Mask, zeros};
@@ -43,11 +43,13 @@ pub fn describe<'py>(
         let stack = starts.partition_point(|&start| start <= index) - 1;
         stacks[stack].item(index - starts[stack])
     };
-    let mut out = zeros(count.saturating_mul(grid.cells() * layout.bins))?;
+    let features = empty(py, count.saturating_mul(grid.cells() * layout.bins))?;
+    let mut out = features.readwrite();
+    let out = out.as_slice_mut()?;
     let outcomes = run(py, workers, pixels.saturating_mul(layout.effort), |workers| {
-        describe_batch(&*plan.0, count, item, grid, &mut out, workers)
+        describe_batch(&*plan.0, count, item, grid, out, workers)
     })?;
-    Ok((out.into_pyarray(py), faults(&outcomes)))
+    Ok((features, faults(&outcomes)))
 }
 
 /// The positive labels; then, for each label and plane, the count of coded pixels and the features.

@@ -24,8 +24,8 @@ pub struct Adjacent {
     /// The radius of the codes, and the distance between the two of a pair.
     settings: Vec<[usize; 2]>,
     variant: Variant,
-    /// For each setting, two rings, each with two directions.
-    frames: Vec<(Ring, [Offset; 2])>,
+    /// The rings of each setting, with their four directions, two at a time.
+    frames: Vec<(Ring, Vec<[Offset; 2]>)>,
     /// For each frame, a 16x16 matrix for each direction.
     layout: Layout,
 }
@@ -41,15 +41,18 @@ impl Adjacent {
             match variant {
                 // Bit 0 lies behind the first direction: east, or south-east.
                 Variant::RotationInvariant => {
-                    [(ring([0, -s]), [[0, d], [d, 0]]), (ring([-t, -t]), [[e, e], [e, -e]])]
+                    vec![(ring([0, -s]), vec![[[0, d], [d, 0]]]), (ring([-t, -t]), vec![[[e, e], [e, -e]]])]
                 }
-                _ => [(ring(first), [[0, d], [-d, d]]), (ring(first), [[-d, 0], [-d, -d]])],
+                _ => vec![(ring(first), vec![[[0, d], [-d, d]], [[-d, 0], [-d, -d]]])],
             }
         };
+        let tables = settings.iter().flat_map(|setting| {
+            frames(setting).into_iter().map(|(_, couples)| (setting[0] + setting[1], 512 * couples.len()))
+        });
         let layout = Layout {
             bins: settings.len() * if variant == Variant::RotationInvariant { 136 } else { 1024 },
             pair_reach: settings.iter().map(|&[_, distance]| distance).max().unwrap_or(0),
-            ..Layout::new(24 * settings.len(), settings.iter().flat_map(|[s, d]| [(s + d, 512); 2]))
+            ..Layout::new(24 * settings.len(), tables)
         };
         Self { frames: settings.iter().flat_map(frames).collect(), settings, variant, layout }
     }
@@ -77,7 +80,7 @@ impl Descriptor for Adjacent {
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (table, (ring, directions)) in self.frames.iter().enumerate() {
             let [codes] = tile.codes(tile.pixels()?, ring, Above, Method::Default)?;
-            counter.pairs_from_coded(table, &codes, 16, *directions)?;
+            counter.pairs_from_coded(table, &codes, 16, directions)?;
         }
         Ok(())
     }

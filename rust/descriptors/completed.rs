@@ -2,7 +2,7 @@
 
 use super::{Counts, Descriptor, Layout, Rings, Spread, Statistics, bin_names, pool, samples};
 use crate::error::Result;
-use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::patterns::{Method::Uniform, with_code};
 use crate::kernels::rules::{AtLeast, Magnitude, lowered};
 use crate::parallel::{Counter, Mean, Moments, Tile};
 
@@ -60,10 +60,12 @@ impl Descriptor for Completed {
         let centres = tile.centre_bits(statistics.moments)?;
         for (table, (ring, &mean)) in self.rings.iter().zip(&statistics.means).enumerate() {
             let rules = (AtLeast, Magnitude(lowered(mean)));
-            let [mut codes, magnitudes] = tile.codes::<u32, 2>(tile.pixels()?, ring, rules, Uniform)?;
-            codes.join(&magnitudes, ring.points() + 2);
-            codes.join(&centres, 2);
-            counter.histogram(table, &mut codes)?;
+            with_code!(self.layout.tables[table].len, Code => {
+                let [mut codes, magnitudes] = tile.codes::<Code, 2>(tile.pixels()?, ring, rules, Uniform)?;
+                codes.join(&magnitudes, ring.points() + 2);
+                codes.join(&centres, 2);
+                counter.histogram(table, &mut codes)?;
+            });
         }
         Ok(())
     }

@@ -5,15 +5,14 @@ use std::f64::consts::PI;
 use super::{Descriptor, Layout, Spread, Statistics, bin_names};
 use crate::error::Result;
 use crate::image::Raster;
-use crate::kernels::filter::Filter;
+use crate::kernels::filter::Derivatives;
 use crate::kernels::lanes::Level;
 use crate::parallel::{Counter, Mean, Moments, Tile};
 
 pub struct Letrist {
     /// Ascending.
     sigmas: Vec<f64>,
-    /// For each scale, the Gaussian and its first two derivatives, times powers of sigma.
-    filters: Vec<[Filter; 3]>,
+    filters: Vec<Derivatives>,
     ratio: f32,
     threshold: f64,
     /// A table for each two neighbouring scales, and then one for all.
@@ -25,24 +24,15 @@ struct Responses([Raster<f32>; 3]);
 
 impl Letrist {
     pub fn new(sigmas: Vec<f64>, ratio: f64, threshold: f64) -> Self {
-        let reach = |sigma: f64| (3.0 * sigma) as usize;
-        let filters = |&sigma: &f64| {
-            let weight = move |order: usize, x: f64| {
-                [1.0, -x, x * x - 1.0][order] * (-0.5 * x * x).exp() / (sigma * (2.0 * PI).sqrt())
-            };
-            [0, 1, 2].map(|order| Filter {
-                half: (0..=reach(sigma)).map(|x| weight(order, x as f64 / sigma) as f32).collect(),
-                odd: order == 1,
-            })
-        };
-        let all = (reach(sigmas[sigmas.len() - 1]), 5usize.pow(sigmas.len() as u32));
-        let tables = sigmas[1..].iter().map(|&sigma| (reach(sigma), 144)).chain([all]);
+        let filters: Vec<_> = sigmas.iter().map(|&sigma| Derivatives::new(sigma)).collect();
+        let all = (filters[filters.len() - 1].reach(), 5usize.pow(sigmas.len() as u32));
+        let tables = filters[1..].iter().map(|filters| (filters.reach(), 144)).chain([all]);
         let layout = Layout {
             spread: Some(Spread::Standard),
             measures: true,
             ..Layout::new(200 * sigmas.len(), tables)
         };
-        Self { filters: sigmas.iter().map(filters).collect(), sigmas, ratio: ratio as f32, threshold, layout }
+        Self { filters, sigmas, ratio: ratio as f32, threshold, layout }
     }
 
     fn responses<'t>(&self, tile: &'t Tile, moments: Moments) -> Result<&'t Vec<Responses>> {
@@ -54,14 +44,9 @@ impl Letrist {
 }
 
 impl Responses {
-    fn new(image: &Raster<f32>, [smooth, first, second]: &[Filter; 3], tile: &Tile) -> Result<Self> {
+    fn new(image: &Raster<f32>, filters: &Derivatives, tile: &Tile) -> Result<Self> {
         tile.check()?;
-        let area = tile.area(smooth.reach());
-        let [smooth_y, first_y, second_y] = [smooth, first, second].map(|filter| filter.down(image, area));
-        let (smooth_y, first_y, second_y) = (smooth_y?, first_y?, second_y?);
-        let (mut g, y) = (first.across(&smooth_y, area)?, smooth.across(&first_y, area)?);
-        let (mut d, mut sum, yy) =
-            (first.across(&first_y, area)?, second.across(&smooth_y, area)?, smooth.across(&second_y, area)?);
+        let [mut g, y, mut sum, mut d, yy] = filters.of(image, tile.area(filters.reach()))?;
         // What is within rounding of zero is zero, or flat areas would give noise.
         let snap = |value: f32, centre: f32| {
             if value.abs() > Level::slack(centre) { value } else { 0.0 }
@@ -84,7 +69,7 @@ impl Descriptor for Letrist {
         let scales = self.responses(tile, moments)?.iter().zip(&self.filters);
         scales
             .flat_map(|(Responses([g, d, _]), filters)| {
-                [g, d].map(|values| tile.mean(values, filters[0].reach(), f64::from))
+                [g, d].map(|values| tile.mean(values, filters.reach(), f64::from))
             })
             .collect()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Counts, Descriptor, Layout, Spread, Statistics, pool};
 use crate::error::Result;
-use crate::kernels::patterns::Method::NriUniform;
+use crate::kernels::patterns::{Method::NriUniform, with_code};
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::AtLeast;
 use crate::parallel::{Counter, Tile};
@@ -58,13 +58,15 @@ impl Descriptor for Multiscale {
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
-        let [mut codes] = tile.codes::<u32, 1>(tile.pixels()?, &self.rings[0], AtLeast, NriUniform)?;
-        let [outer] = tile.codes::<u16, 1>(tile.pixels()?, &self.rings[1], AtLeast, NriUniform)?;
-        codes.join(&outer, self.levels);
-        if self.centre {
-            codes.join(&tile.centre_bits(statistics.moments)?, 2);
-        }
-        counter.histogram(0, &mut codes)
+        with_code!(self.layout.counts, Code => {
+            let codes = |ring| tile.codes::<Code, 1>(tile.pixels()?, ring, AtLeast, NriUniform);
+            let ([mut codes], [outer]) = (codes(&self.rings[0])?, codes(&self.rings[1])?);
+            codes.join(&outer, self.levels);
+            if self.centre {
+                codes.join(&tile.centre_bits(statistics.moments)?, 2);
+            }
+            counter.histogram(0, &mut codes)
+        })
     }
 
     fn finish(&self, counts: &Counts, out: &mut [f64]) {

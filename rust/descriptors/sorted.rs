@@ -126,9 +126,16 @@ fn second_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) -> u
         return n * n;
     }
     let cells = || (0..n).flat_map(|i| (0..n).map(move |j| (i, j)));
-    for (i, j) in cells() {
-        let share = |k: usize| rows[k][i * n + j].max(rows[k][j * n + i]) as i64 as f64 / totals[k] as f64;
-        out[i * n + j] = (0..4).map(share).fold(0.0, f64::max);
+    let wholes = totals.map(|total| total as f64);
+    for i in 0..n {
+        for j in i..n {
+            let mut most = 0.0;
+            for (row, whole) in rows.iter().zip(wholes) {
+                let share = row[i * n + j].max(row[j * n + i]) as i64 as f64 / whole;
+                most = if share > most { share } else { most };
+            }
+            (out[i * n + j], out[j * n + i]) = (most, most);
+        }
     }
     for (i, j) in cells().filter(|_| sort) {
         let (ci, cj) = (complement(i, points), complement(j, points));

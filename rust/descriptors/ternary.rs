@@ -2,7 +2,7 @@
 
 use super::{Descriptor, Layout, Rings, Spread, Statistics, bin_names, samples};
 use crate::error::Result;
-use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::patterns::{Method::Uniform, with_code};
 use crate::kernels::rules::{AtLeast, AtMost, Beyond, lowered};
 use crate::parallel::{Counter, Tile};
 
@@ -29,12 +29,14 @@ impl Descriptor for Ternary {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let t = lowered(self.threshold * statistics.moments.spread);
         for (index, ring) in self.rings.iter().enumerate() {
-            let [mut upper, mut lower] = match t > 0.0 {
-                true => tile.codes::<u16, 2>(tile.pixels()?, ring, Beyond(t), Uniform)?,
-                false => tile.codes(tile.pixels()?, ring, (AtLeast, AtMost), Uniform)?,
-            };
-            counter.histogram(2 * index, &mut upper)?;
-            counter.histogram(2 * index + 1, &mut lower)?;
+            with_code!(ring.points() + 2, Code => {
+                let [mut upper, mut lower] = match t > 0.0 {
+                    true => tile.codes::<Code, 2>(tile.pixels()?, ring, Beyond(t), Uniform)?,
+                    false => tile.codes(tile.pixels()?, ring, (AtLeast, AtMost), Uniform)?,
+                };
+                counter.histogram(2 * index, &mut upper)?;
+                counter.histogram(2 * index + 1, &mut lower)?;
+            });
         }
         Ok(())
     }

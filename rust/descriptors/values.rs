@@ -23,7 +23,7 @@ impl Descriptor for Values {
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         let last = self.layout.bins as u16 - 1;
-        counter.histogram(0, &mut tile.values()?.map(move |value| (value as u16).min(last))?)
+        counter.histogram(0, &mut tile.values(move |value| (value as u16).min(last))?)
     }
 
     fn names(&self) -> Vec<String> {

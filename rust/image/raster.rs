@@ -82,6 +82,11 @@ impl<T: Pod> Raster<T> {
         self.update_with([other], inlined!(move |value, [other]| f(value, other)));
     }
 
+    /// Puts `blank` wherever `inside` is 0.
+    pub fn fill_outside(&mut self, inside: &Raster<u8>, blank: T) {
+        self.update(inside, move |value, inside| if inside != 0 { value } else { blank });
+    }
+
     /// As [`Self::update`], given several rasters.
     #[inline(always)]
     pub fn update_with<U: Pod, const N: usize>(

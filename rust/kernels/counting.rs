@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, u16x16, u32x16};
 
 use super::patterns::Code;
 use super::simd::{inlined, level, load};
-use super::tally::{GROUP, TABLE, add, groups, has_room_for_copies, in_batches, increment_within, joint};
+use super::tally::{GROUP, TABLE, add, copies, groups, in_batches, increment_within, joint};
 use crate::error::Result;
 use crate::image::{BLOCK, Offset, Raster, Rect};
 
@@ -19,7 +19,7 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
     if levels <= FEW {
         return dispatch!(level(), simd => compare_each(simd, codes, area, counts));
     }
-    if has_room_for_copies(levels + 1, area) {
+    if copies(levels + 1, area) > 1 {
         return joint([(codes, [0, 0])], levels, area, inlined!(|table| add(counts, table)));
     }
     area.rows().for_each(|y| increment_within(codes.row(y, area), counts));
@@ -69,7 +69,7 @@ pub fn pairs(
     counts: &mut [u64],
 ) -> Result<()> {
     let (side, counts) = (levels + 1, &mut counts[..levels * levels]);
-    if has_room_for_copies(side * side, area) {
+    if copies(side * side, area) > 1 {
         return joint(
             [(first, [0, 0]), (second, offset)],
             levels,

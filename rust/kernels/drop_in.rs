@@ -24,10 +24,14 @@ pub const HEIGHT: usize = RUN / WIDTH;
 const TOLERANCE: f64 = 4.0 * f64::EPSILON;
 
 type Row = [f64; WIDTH];
+/// Of the samples, and of their squares.
+type Sums = [Row; 2];
 
 /// The sample offsets, rounded to five decimals as `numpy.round` does it.
 pub struct Circle {
-    /// `(p, row offset, column offset)`, with equal column offsets together.
+    /// `(p, row offset, column offset)`.
+    in_order: Vec<(usize, f64, f64)>,
+    /// The same, with equal column offsets together.
     by_column: Vec<(usize, f64, f64)>,
     pub margin: usize,
 }
@@ -39,9 +43,10 @@ impl Circle {
             let angle = 2.0 * PI * p as f64 / points as f64;
             (p, round(-radius * angle.sin()), round(radius * angle.cos()))
         };
-        let mut by_column: Vec<_> = (0..points).map(sample).collect();
+        let in_order: Vec<_> = (0..points).map(sample).collect();
+        let mut by_column = in_order.clone();
         by_column.sort_by(|a, b| a.2.total_cmp(&b.2));
-        Self { by_column, margin: radius.ceil() as usize }
+        Self { in_order, by_column, margin: radius.ceil() as usize }
     }
 
     pub fn points(&self) -> usize {
@@ -190,22 +195,23 @@ impl<'a> Strip<'a> {
 
     /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`].
     pub fn variances(&self, out: &mut [f64]) -> Result<()> {
-        let len = self.area.height() * WIDTH;
-        let mut taps = self.circle.by_column.clone();
-        taps.sort_by_key(|tap| tap.0);
-        // Sums and sums of squares; then, for floats, the first sample and the same about it.
-        let mut moments = Buffer::filled(5 * len, 0.0)?;
-        let (moments, _) = moments.as_chunks_mut::<WIDTH>();
-        let (moments, _) = moments.as_chunks_mut::<5>();
-        let points = taps.len() as f64;
+        let (height, points) = (self.area.height(), self.circle.points() as f64);
+        let mut sums = Buffer::<f64>::new(height * 2 * WIDTH)?;
+        let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
+        // For floats, the first sample and the sums about it.
+        let mut near = Buffer::<f64>::new(if self.float { height * 3 * WIDTH } else { 0 })?;
+        let (firsts, near) = near.split_at_mut(if self.float { height * WIDTH } else { 0 });
+        let (firsts, near): (&mut [Row], &mut [Sums]) =
+            (firsts.as_chunks_mut().0, bytemuck::cast_slice_mut(near));
         dispatch!(level(), simd => {
-            self.sweep(simd, &taps, inlined!(|p, samples| {
-                for (row, moments) in moments.iter_mut().enumerate() {
-                    accumulate(simd, samples.row(simd, row), self.float.then_some(p == 0), moments);
+            self.sweep(simd, &self.circle.in_order, inlined!(|p, samples| {
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    let near = firsts.get_mut(row).zip(near.get_mut(row));
+                    accumulate(simd, samples.row(simd, row), p == 0, sums, near);
                 }
             }))?;
-            for (out, moments) in out.chunks_exact_mut(WIDTH).zip(&*moments) {
-                variances(moments, points, self.float, out);
+            for (row, (out, sums)) in out.as_chunks_mut().0.iter_mut().zip(&*sums).enumerate() {
+                variances(sums, near.get(row), points, out);
             }
             Ok(())
         })
@@ -270,39 +276,47 @@ fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: im
 fn accumulate<S: Simd>(
     simd: S,
     sample: impl Fn(usize) -> S::f64s,
-    is_first: Option<bool>,
-    moments: &mut [Row; 5],
+    is_first: bool,
+    sums: &mut Sums,
+    near: Option<(&mut Row, &mut Sums)>,
 ) {
-    let [sum, squares, first, near_sum, near_squares] = moments;
-    let add = inlined!(|g: S::f64s, sum: &mut Row, squares: &mut Row, at: usize| {
-        store(load::<S, S::f64s>(simd, sum, at) + g, sum, at);
-        store(load::<S, S::f64s>(simd, squares, at) + g * g, squares, at);
+    let add = inlined!(|g: S::f64s, [sum, squares]: &mut Sums, at: usize| {
+        store(if is_first { g } else { load::<S, S::f64s>(simd, sum, at) + g }, sum, at);
+        store(if is_first { g * g } else { load::<S, S::f64s>(simd, squares, at) + g * g }, squares, at);
     });
-    for vector in 0..WIDTH / S::f64s::LEN {
-        let at = vector * S::f64s::LEN;
-        let g = sample(at);
-        add(g, sum, squares, at);
-        match is_first {
-            Some(true) => store(g, first, at),
-            Some(false) => add(g - load::<S, S::f64s>(simd, first, at), near_sum, near_squares, at),
-            None => {}
+    let vectors = (0..WIDTH / S::f64s::LEN).map(|vector| vector * S::f64s::LEN);
+    match near {
+        None => {
+            for at in vectors {
+                add(sample(at), sums, at);
+            }
+        }
+        Some((first, near)) => {
+            for at in vectors {
+                let g = sample(at);
+                if is_first {
+                    store(g, first, at);
+                }
+                add(g, sums, at);
+                add(g - load::<S, S::f64s>(simd, first, at), near, at);
+            }
         }
     }
 }
 
 #[inline(always)]
-fn variances(moments: &[Row; 5], points: f64, float: bool, out: &mut [f64]) {
-    let ([sum, squares, _, near_sum, near_squares], out) = (moments, &mut out[..WIDTH]);
-    for x in 0..WIDTH {
-        let variance = (squares[x] - sum[x] * sum[x] / points) / points;
-        out[x] = if variance == 0.0 { f64::NAN } else { variance };
+fn variances(sums: &Sums, near: Option<&Sums>, points: f64, out: &mut Row) {
+    let variance =
+        inlined!(|[sum, squares]: &Sums, x: usize| (squares[x] - sum[x] * sum[x] / points) / points);
+    for (x, out) in out.iter_mut().enumerate() {
+        *out = if variance(sums, x) == 0.0 { f64::NAN } else { variance(sums, x) };
     }
-    if float {
+    if let Some(near) = near {
         // Where cancellation leaves only noise, the sums about the first sample take over.
-        for x in 0..WIDTH {
-            let near = (near_squares[x] - near_sum[x] * near_sum[x] / points) / points;
-            let near = if near > TOLERANCE * TOLERANCE * squares[x] / points { near } else { f64::NAN };
-            out[x] = if out[x] > TOLERANCE * squares[x] { out[x] } else { near };
+        for (x, (out, squares)) in out.iter_mut().zip(&sums[1]).enumerate() {
+            let near = variance(near, x);
+            let near = if near > TOLERANCE * TOLERANCE / points * squares { near } else { f64::NAN };
+            *out = if *out > TOLERANCE * squares { *out } else { near };
         }
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{Flags, unweaving};
+use super::flags::{Flags, flags, unweaving};
 use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
 use crate::image::Buffer;
@@ -126,99 +126,105 @@ impl Patterns {
         }
     }
 
-    #[inline(always)]
-    fn planes(&self) -> std::slice::ChunksExact<'_, u8> {
-        self.planes[..self.points.div_ceil(8) * self.len].chunks_exact(self.len)
-    }
-
-    /// Writes the run's codes to the start of `out`.
-    pub fn map<T: Code>(&self, method: Method, out: &mut [T]) -> Result<()> {
+    /// Writes the run's codes to the start of `out`, and uses up its bits.
+    pub fn map<T: Code>(&mut self, method: Method, out: &mut [T]) -> Result<()> {
         let (out, points) = (&mut out[..self.len], self.points);
-        if matches!(method, Method::Default | Method::Ror) {
-            vectorized(inlined!(move || {
-                self.join(out);
-                if method == Method::Ror {
-                    least_rotations(out, points);
-                }
-            }));
-            return Ok(());
-        }
-        let mut scratch = Buffer::<u16>::new(2 * self.len)?;
-        let (ones, starts) = scratch.split_at_mut(self.len);
-        dispatch!(level(), simd => if method == Method::Uniform {
-            self.runs_of_ones::<_, false>(simd, ones, starts);
-            for (code, &n) in out.iter_mut().zip(&*ones) {
-                *code = T::truncate(n.into());
+        let mut starts = (method == Method::NriUniform).then(|| Buffer::new(self.len)).transpose()?;
+        let planes = match &mut starts {
+            Some(starts) => self.count_ones::<true>(starts),
+            None if method == Method::Uniform => self.count_ones::<false>(&mut []),
+            None => points.div_ceil(8),
+        };
+        vectorized(inlined!(|| {
+            join(&self.planes[..planes * self.len], out);
+            if let Some(starts) = &starts {
+                number_runs(out, starts, points as u16);
+            } else if method == Method::Ror {
+                least_rotations(out, points);
             }
-        } else {
-            self.runs_of_ones::<_, true>(simd, ones, starts);
-            number_runs(ones, starts, points as u32, out);
-        });
+        }));
         Ok(())
     }
 
-    #[inline(always)]
-    fn join<T: Code>(&self, out: &mut [T]) {
-        out.fill(T::zeroed());
-        for (index, plane) in self.planes().enumerate() {
-            for (code, &byte) in out.iter_mut().zip(plane) {
-                *code = *code | T::truncate(byte.into()) << (8 * index);
-            }
-        }
+    /// Replaces the bits by their count of ones where those form at most one run, and by
+    /// `points + 1` elsewhere. With `STARTS`, also writes the bit at which that run starts.
+    /// Returns the number of planes that the counts take.
+    fn count_ones<const STARTS: bool>(&mut self, starts: &mut [u16]) -> usize {
+        // With a constant number of planes, the compiler unrolls their loop.
+        dispatch!(level(), simd => match self.points.div_ceil(8) {
+            1 => self.count_in_planes::<_, STARTS>(simd, 1, starts),
+            2 => self.count_in_planes::<_, STARTS>(simd, 2, starts),
+            3 => self.count_in_planes::<_, STARTS>(simd, 3, starts),
+            count => self.count_in_planes::<_, STARTS>(simd, count, starts),
+        })
     }
 
-    /// The count of ones where they form at most one run, and `points + 1` elsewhere.
-    /// With `STARTS`, also the bit at which that run starts.
     #[inline(always)]
-    fn runs_of_ones<S: Simd, const STARTS: bool>(&self, simd: S, ones: &mut [u16], starts: &mut [u16]) {
-        let (len, count) = (self.len, self.points.div_ceil(8));
-        let planes = &self.planes[..count * len];
-        let (zero, wide_zero) = (S::u8s::splat(simd, 0), S::u16s::splat(simd, 0));
-        let other = S::u16s::splat(simd, self.points as u16 + 1);
+    fn count_in_planes<S: Simd, const STARTS: bool>(
+        &mut self,
+        simd: S,
+        count: usize,
+        starts: &mut [u16],
+    ) -> usize {
+        let (len, wide) = (self.len, 8 * count >= 256);
+        let planes = &mut self.planes[..count * len];
+        let (zero, top) = (S::u8s::splat(simd, 0), 1 << ((self.points - 1) % 8));
+        let other = (self.points as u16 + 1).to_le_bytes();
         for vector in 0..len / S::u8s::LEN {
             let at = vector * S::u8s::LEN;
-            let last: S::u8s = load(simd, planes, (count - 1) * len + at);
-            let mut carry = (last & (1 << ((self.points - 1) % 8))).simd_eq(zero).select(zero, zero + 1);
-            let (mut rises, mut n, mut start) = (zero, [wide_zero; 2], [wide_zero; 2]);
+            let plane = inlined!(|index: usize| load::<S, S::u8s>(simd, &planes[index * len..][..len], at));
+            let mut carry = (plane(count - 1) & top).min(1);
+            // Where runs start: at which bits, at which of those more than once, and in which plane.
+            let (mut rises, mut again, mut place) = (zero, zero, zero);
+            let (mut low, mut high) = (zero, zero);
             for index in 0..count {
-                let bits: S::u8s = load(simd, planes, index * len + at);
-                let rising = bits & !((bits + bits) | carry);
-                carry = bits >> 7;
-                rises = rises.saturating_add(rising.count_ones());
-                let (low, high) = bits.count_ones().widen();
-                n = [n[0] + low, n[1] + high];
-                if STARTS {
-                    let (low, high) = (rising - 1).count_ones().widen();
-                    let first = 8 * index as u16;
-                    start = [
-                        low.simd_eq(8).select(start[0], low + first),
-                        high.simd_eq(8).select(start[1], high + first),
-                    ];
-                }
+                let bits = plane(index);
+                let (rising, ones) = (bits & !((bits + bits) | carry), bits.count_ones());
+                (carry, again, rises) = (bits >> 7, again | rises & rising, rises | rising);
+                place = rising.simd_eq(zero).select(place, zero + index as u8);
+                low += ones;
+                high -= flags::<S>(low.simd_lt(ones));
             }
-            let (low, high) = rises.simd_le(1).widen();
-            for (half, uniform) in [(0, low), (1, high)] {
-                store(uniform.select(n[half], other), ones, at + half * S::u16s::LEN);
-                if STARTS {
-                    store(start[half], starts, at + half * S::u16s::LEN);
-                }
+            let uniform = (again | rises & (rises - 1)).simd_eq(zero);
+            store(uniform.select(low, zero + other[0]), planes, at);
+            if wide {
+                store(uniform.select(high, zero + other[1]), planes, len + at);
             }
+            if STARTS {
+                let (place, bit) = (place.widen(), ((rises - 1).count_ones() & 7).widen());
+                store(place.0 << 3 | bit.0, starts, at);
+                store(place.1 << 3 | bit.1, starts, at + S::u16s::LEN);
+            }
+        }
+        1 + usize::from(wide)
+    }
+}
+
+/// Each code from its bytes, the lowest plane first. Planes that a code has no room for are zero.
+#[inline(always)]
+fn join<T: Code>(planes: &[u8], codes: &mut [T]) {
+    for (index, plane) in planes.chunks_exact(codes.len()).take(size_of::<T>()).enumerate() {
+        for (code, &byte) in codes.iter_mut().zip(plane) {
+            let byte = T::truncate(byte.into());
+            *code = if index == 0 { byte } else { *code | byte << (8 * index) };
         }
     }
 }
 
-/// `nri_uniform`: 0 for no ones; then each length of run at each turn; then all ones, and the rest.
+/// From counts of ones to `nri_uniform`: 0 for no ones; then each length of run at each turn; then
+/// all ones, and the rest.
 #[inline(always)]
-fn number_runs<T: Code>(ones: &[u16], starts: &[u16], points: u32, codes: &mut [T]) {
-    for ((code, &ones), &start) in codes.iter_mut().zip(ones).zip(starts) {
-        let (ones, start) = (u32::from(ones), u32::from(start));
+fn number_runs<T: Code>(codes: &mut [T], starts: &[u16], points: u16) {
+    for (code, &start) in codes.iter_mut().zip(starts) {
+        // Choices are made in 16 bits, so that small codes never need wider lanes.
+        let ones = (*code).into() as u16;
         let turn = if start == 0 || ones > points {
             ones.saturating_sub(points)
         } else {
             points.wrapping_sub(start)
         };
-        let number = (ones.min(points) * points + 1).wrapping_add(turn).saturating_sub(points);
-        *code = T::truncate((number * ones.min(1)).into());
+        let (longer, place) = (ones.min(points).saturating_sub(1), turn.wrapping_add(ones.min(1)));
+        *code = T::truncate((u32::from(longer) * u32::from(points) + u32::from(place)).into());
     }
 }
 
@@ -279,24 +285,33 @@ mod tests {
         }
     }
 
+    fn codes(method: Method, points: usize, bit: impl Fn(usize, usize) -> bool) -> Vec<u64> {
+        let (mut patterns, mut codes) = (Patterns::new(points).unwrap(), vec![0; RUN]);
+        patterns.clear(RUN);
+        for p in 0..points {
+            let Bit { plane, weight } = patterns.bit(p, RUN);
+            (0..RUN).for_each(|at| plane[at] |= weight * u8::from(bit(at, p)));
+        }
+        patterns.map(method, &mut codes).unwrap();
+        codes
+    }
+
     #[test]
     fn every_pattern_gets_the_code_of_the_definition() {
-        for points in 1..=11 {
-            let mut patterns = Patterns::new(points).unwrap();
-            patterns.clear(RUN);
-            let bits = |at: usize| at % (1 << points);
-            for p in 0..points {
-                let Bit { plane, weight } = patterns.bit(p, RUN);
-                (0..RUN).for_each(|at| plane[at] |= weight * (bits(at) >> p & 1) as u8);
-            }
-            for method in Method::ALL {
-                let mut codes = vec![0u64; RUN];
-                patterns.map(method, &mut codes).unwrap();
-                assert!(
-                    (0..RUN).all(|at| codes[at] == naive(method, bits(at) as u64, points)),
-                    "{method:?} {points}"
-                );
-            }
+        for (points, method) in (1..=11).flat_map(|points| Method::ALL.map(|method| (points, method))) {
+            let expected = (0..RUN as u64).map(|at| naive(method, at % (1 << points), points));
+            assert!(expected.eq(codes(method, points, |at, p| at >> p & 1 == 1)), "{method:?} {points}");
+        }
+    }
+
+    #[test]
+    fn counts_of_ones_may_pass_a_byte() {
+        for points in [247, 248, 249, 254, 255, 256, 1024] {
+            let run = |at: usize, p: usize| (p + 7 * at) % points < at % (points + 1);
+            let lengths = (0..RUN).map(|at| (at % (points + 1)) as u64);
+            assert!(lengths.eq(codes(Method::Uniform, points, run)), "{points}");
+            // Two runs that start at the same bit of different planes.
+            assert_eq!(codes(Method::Uniform, points, |_, p| p == 3 || p == 11)[0], points as u64 + 1);
         }
     }
 }

@@ -11,17 +11,8 @@ use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::ring::Ring;
 use super::rules::{Rule, lowered};
 use super::simd::{inlined, level, load, store};
-use crate::error::Result;
+use crate::error::{Result, try_array};
 use crate::image::{Buffer, Raster, Rect};
-
-/// `N` results, or the first error.
-fn try_array<T, const N: usize>(mut make: impl FnMut() -> Result<T>) -> Result<[T; N]> {
-    let results: [Result<T>; N] = std::array::from_fn(|_| make());
-    if let Some(error) = results.iter().find_map(|result| result.as_ref().err()) {
-        return Err(error.clone());
-    }
-    Ok(results.map(|result| result.expect("errors have been returned")))
-}
 
 /// The codes of `area`, which lies a margin inside the pixels. The rest of each raster is arbitrary.
 pub fn codes<T: Code, const N: usize>(
@@ -35,7 +26,7 @@ pub fn codes<T: Code, const N: usize>(
     let mut patterns: [Patterns; N] = try_array(|| Patterns::new(ring.points()))?;
     for run in codes[0].runs(area, RUN) {
         set_bits(pixels, ring, rule, run.clone(), &mut patterns);
-        for (patterns, codes) in patterns.iter().zip(&mut codes) {
+        for (patterns, codes) in patterns.iter_mut().zip(&mut codes) {
             patterns.map(method, &mut codes[run.clone()])?;
         }
     }
@@ -77,7 +68,7 @@ pub fn relative_codes<T: Code>(
     area: Rect,
 ) -> Result<Raster<T>> {
     /// Every size of this many pixels is kept, so that they are sampled only once.
-    const KEPT: usize = RUN / 2;
+    const KEPT: usize = RUN / 4;
     let (mut codes, mut patterns) = (Raster::new(pixels.rect())?, Patterns::new(ring.points())?);
     let mut sizes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
     for run in codes.runs(area, KEPT) {

@@ -18,12 +18,13 @@ const BATCH: usize = 2048;
 /// Bins computed at a time. More would be wasted on the short rows of small cells.
 pub const GROUP: usize = 16;
 /// Neighbours often share a bin, and would wait for each other's stores. So they take turns at
-/// this many copies of a table.
+/// up to this many copies of a table.
 const COPIES: usize = 4;
 
-/// Whether the copies are small beside both the area and the caches.
-pub fn has_room_for_copies(size: usize, area: Rect) -> bool {
-    COPIES * size <= (area.area() / 2).min(TABLE / 2)
+/// As many copies of a table as are small beside both the area and the first cache.
+pub fn copies(size: usize, area: Rect) -> usize {
+    let fits = |&copies: &usize| copies * size <= (area.area() / 2).min(TABLE / 2 / copies);
+    [COPIES, COPIES / 2].into_iter().find(fits).unwrap_or(1)
 }
 
 /// Packs the rows of `area` into batches: `fill(at, out)` writes whole blocks for the pixels from
@@ -70,7 +71,7 @@ pub fn joint<T: Code, const N: usize>(
 ) -> Result<()> {
     let side = levels + 1;
     let size = side.pow(N as u32);
-    let copies = if has_room_for_copies(size, area) { COPIES } else { 1 };
+    let copies = copies(size, area);
     let mut table = Buffer::<u32>::new(TABLE + BLOCK)?;
     let table = &mut table[..];
     table[..copies * size].fill(0);
@@ -117,8 +118,12 @@ fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
     #[inline(never)]
     fn increment(bins: &[u16], table: &mut [u32; TABLE]) {
         let (eights, rest) = bins.as_chunks::<8>();
-        for &eight in eights {
-            eight.iter().for_each(|&bin| table[usize::from(bin)] += 1);
+        for eight in eights {
+            // Loading two bins at a time leaves more room for the counters' own loads.
+            for two in bytemuck::cast::<_, [u32; 4]>(*eight) {
+                table[usize::from(two as u16)] += 1;
+                table[(two >> 16) as usize] += 1;
+            }
         }
         rest.iter().for_each(|&bin| table[usize::from(bin)] += 1);
     }

@@ -80,7 +80,7 @@ pub fn fill<T: Code>(
     workers.for_each(tiles.map(|tile| (tile, missing.next())), |((coder, (tile, out)), missing)| {
         let (mut codes, coded) = coder.codes::<T>(ring, method, tile)?;
         if let (Some(coded), Some((_, missing))) = (coded, missing) {
-            codes.update(&coded, |code, coded| if coded != 0 { code } else { T::zeroed() });
+            codes.fill_outside(&coded, T::zeroed());
             write_area(missing, &coded.map(|coded| coded ^ 1)?, tile);
         }
         write_area(out, &codes, tile);

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::image::{Dtype, Offset, Raster, Rect, zeros};
 use crate::kernels::counting;
 use crate::kernels::sums::extremes;
-use crate::parallel::{Item, Tiling, Workers};
+use crate::parallel::{Item, Tiling, Workers, extremes_of_tiles};
 
 /// A matrix of this many levels has 2^24 bins.
 pub const MOST_LEVELS: usize = 4096;
@@ -15,8 +15,7 @@ pub fn levels(item: &Item, levels: Option<usize>, workers: Workers) -> Result<us
     if levels.is_some() && dtype == Dtype::U8 && limit > 255 {
         return Ok(limit);
     }
-    let join = |all: &mut [i16; 2], other: [i16; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
-    let look = |all: &mut [i16; 2], tile: Rect| {
+    let look = |tile: Rect| {
         let inside = item.mask.map(|mask| mask.read(tile)).transpose()?;
         let zero = dtype.zero_key();
         let codes = match dtype.size() {
@@ -34,10 +33,9 @@ pub fn levels(item: &Item, levels: Option<usize>, workers: Workers) -> Result<us
                 levels: limit,
             });
         }
-        join(all, [least, greatest]);
-        Ok(())
+        Ok([least, greatest])
     };
-    let [_, greatest] = workers.fold(Tiling::new(item.plane.rect, 0).tiles(), || Ok([0, 0]), look, join)?;
+    let [_, greatest] = extremes_of_tiles(item.plane.rect, [0, 0], workers, look)?;
     Ok(levels.unwrap_or(greatest as usize + 1))
 }
 
@@ -51,7 +49,7 @@ pub fn count(item: &Item, offsets: &[Offset], levels: usize, workers: Workers) -
     let read = |area: Rect| -> Result<Raster<u16>> {
         let mut codes = item.plane.read(area, |value| value.key as u16)?;
         if let Some(mask) = item.mask {
-            codes.update(&mask.read(area)?, |code, inside| if inside != 0 { code } else { levels as u16 });
+            codes.fill_outside(&mask.read(area)?, levels as u16);
         }
         Ok(codes)
     };

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::image::{Buffer, Plane, Rect, room_for};
 use crate::kernels::chi2::{self, Real, STEP};
 use crate::kernels::sums::extremes;
-use crate::parallel::{Tiling, Workers};
+use crate::parallel::{Tiling, Workers, extremes_of_tiles};
 
 /// Two matrices of non-negative values with equally long rows.
 pub struct Comparison<'a> {
@@ -119,13 +119,11 @@ impl<'a> Comparison<'a> {
 /// The least and greatest positive value. Fails on any that is negative or not finite.
 fn positive_range(matrix: &Plane, name: &'static str, workers: Workers) -> Result<[f64; 2]> {
     const NONE: [i64; 2] = [i64::MAX, i64::MIN];
-    let join = |all: &mut [i64; 2], other: [i64; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
-    let look = |all: &mut [i64; 2], tile: Rect| {
+    let look = |tile: Rect| {
         let bits = matrix.read(tile, |value| (value.real + 0.0).to_bits() as i64)?;
-        join(all, extremes(&bits, Some(&bits.map(|bits| u8::from(bits != 0))?), NONE));
-        Ok(())
+        Ok(extremes(&bits, Some(&bits.map(|bits| u8::from(bits != 0))?), NONE))
     };
-    let bits = workers.fold(Tiling::new(matrix.rect, 0).tiles(), || Ok(NONE), look, join)?;
+    let bits = extremes_of_tiles(matrix.rect, NONE, workers, look)?;
     let range = if bits == NONE { [f64::MAX, 0.0] } else { bits.map(|bits| f64::from_bits(bits as u64)) };
     match range.into_iter().find(|value| !(0.0..=f64::MAX).contains(value)) {
         Some(value) => Err(Error::NotAHistogram { name, value }),

@@ -165,8 +165,7 @@ impl<T: Code> Rows<'_, T> {
         let (mut codes, coded) = coder.codes::<T>(ring, method, band)?;
         bins.index(&mut codes, band);
         if let Some(coded) = coded {
-            let blank = T::truncate(bins.size() as u64);
-            codes.update(&coded, move |code, coded| if coded != 0 { code } else { blank });
+            codes.fill_outside(&coded, T::truncate(bins.size() as u64));
         }
         Ok((codes, band))
     }

@@ -101,29 +101,27 @@ impl Counter<'_> {
         table: usize,
         codes: &Raster<u16>,
         levels: usize,
-        offsets: [Offset; 2],
+        offsets: &[[Offset; 2]],
     ) -> Result<()> {
         let Table { margin, start, len } = self.layout.tables[table];
-        let mut firsts = codes.map(|code| code)?;
-        self.blank_uncoded(&mut firsts, margin, levels)?;
-        let own = self.tile.own(margin);
+        let mut blanked = self.tile.coded(margin)?.map(|_| codes.map(|code| code)).transpose()?;
+        if let Some(firsts) = &mut blanked {
+            self.blank_uncoded(firsts, margin, levels)?;
+        }
+        let (members, own) = ([blanked.as_ref().unwrap_or(codes), codes], self.tile.own(margin));
         for (index, cell) in self.grid.meeting(self.frames[table], own) {
             let counts = &mut self.counts[index * self.layout.counts + start..][..len];
-            counting::two_pairs(
-                [&firsts, codes],
-                offsets.map(|offset| (offset, own.intersect(cell))),
-                levels,
-                counts,
-                len / 2,
-            )?;
+            for (offsets, counts) in offsets.iter().zip(counts.chunks_mut(2 * levels * levels)) {
+                let targets = offsets.map(|offset| (offset, own.intersect(cell)));
+                counting::two_pairs(members, targets, levels, counts, levels * levels)?;
+            }
         }
         Ok(())
     }
 
     fn blank_uncoded<T: Code>(&self, codes: &mut Raster<T>, margin: usize, levels: usize) -> Result<()> {
         if let Some(coded) = self.tile.coded(margin)? {
-            let blank = T::truncate(levels as u64);
-            codes.update(&coded, move |code, coded| if coded != 0 { code } else { blank });
+            codes.fill_outside(&coded, T::truncate(levels as u64));
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ mod workers;
 
 pub use batch::{Item, Outcome, describe_batch};
 pub use counter::{Counter, Grid};
-pub use survey::Survey;
+pub use survey::{Survey, extremes_of_tiles};
 pub use tile::{Mean, Moments, Tile};
 pub use tiling::Tiling;
 pub use workers::{Crew, Watch, Workers};

@@ -1,5 +1,6 @@
 //! One descriptor on one region: its passes over the tiles, from statistics to features.
 
+use super::tile::Memory;
 use super::{Counter, Grid, Item, Mean, Moments, Survey, Tile, Tiling, Workers};
 use crate::descriptors::{Counts, Descriptor, Layout, Spread, Statistics};
 use crate::error::{Error, Result};
@@ -13,6 +14,8 @@ pub(super) struct Region<'a> {
     pub bounds: Rect,
     pub survey: Survey,
     pub layout: &'a Layout,
+    /// For as many tiles as fit the memory that a worker may use.
+    pub memories: [Memory; 6],
 }
 
 /// Writes each cell's features to `out`, and returns the number of pixels coded at the widest margin.
@@ -34,7 +37,8 @@ pub(super) fn describe(
         return Err(mask_too_small);
     }
     let survey = Survey::new(&item.plane, item.mask.as_ref(), bounds, workers)?;
-    let region = Region { plane: item.plane, mask: item.mask, bounds, survey, layout };
+    let region =
+        Region { plane: item.plane, mask: item.mask, bounds, survey, layout, memories: Default::default() };
     let passes = Passes::new(&region, workers)?;
 
     let mut statistics = Statistics::default();
@@ -42,8 +46,9 @@ pub(super) fn describe(
         statistics.moments = passes.moments(spread)?;
     }
     if layout.measures {
-        let means = passes.means(layout.halo(), |tile| descriptor.measure(tile, statistics.moments))?;
-        statistics.means = means.into_iter().map(Mean::value).collect();
+        let parts = passes.parts(layout.halo(), |tile| descriptor.measure(tile, statistics.moments))?;
+        let mean = |index: usize| parts.iter().map(|means| means[index]).sum::<Mean>().value();
+        statistics.means = (0..parts.first().map_or(0, Vec::len)).map(mean).collect();
     }
     if statistics.means.iter().any(|mean| mean.is_nan()) {
         return Err(mask_too_small);
@@ -95,7 +100,7 @@ impl<'a> Passes<'a> {
     fn new(region: &'a Region<'a>, workers: Workers<'a>) -> Result<Self> {
         let tiling = Tiling::new(region.bounds, region.layout.halo());
         let only =
-            if tiling.tiles().len() == 1 { Tile::new(region, region.bounds, 0, workers)? } else { None };
+            if tiling.tiles().len() == 1 { Tile::new(region, (0, region.bounds), 0, workers)? } else { None };
         Ok(Self { region, workers, tiling, only })
     }
 
@@ -112,38 +117,49 @@ impl<'a> Passes<'a> {
             return work(&mut state, 0, tile).map(|()| state);
         }
         let (region, workers) = (self.region, self.workers);
-        let visit = |state: &mut S, (index, core)| match Tile::new(region, core, halo, workers)? {
+        let visit = |state: &mut S, (index, core)| match Tile::new(region, (index, core), halo, workers)? {
             Some(tile) => work(state, index, &tile),
             None => Ok(()),
         };
         workers.fold(self.tiling.tiles().enumerate(), start, visit, merge)
     }
 
-    /// Adds the tiles' parts in the order of the tiles, whichever thread measured them.
-    fn means(&self, halo: usize, measure: impl Fn(&Tile) -> Result<Vec<Mean>> + Sync) -> Result<Vec<Mean>> {
+    /// What `measure` gives for each tile: in the order of the tiles, whichever thread did it.
+    fn parts<T: Send>(&self, halo: usize, measure: impl Fn(&Tile) -> Result<T> + Sync) -> Result<Vec<T>> {
         let keep =
-            |parts: &mut Vec<_>, index, tile: &Tile| measure(tile).map(|means| parts.push((index, means)));
+            |parts: &mut Vec<_>, index, tile: &Tile| measure(tile).map(|part| parts.push((index, part)));
         let mut parts = self.fold(halo, || Ok(Vec::new()), keep, |parts, more| parts.extend(more))?;
         parts.sort_unstable_by_key(|&(index, _)| index);
-        let mut means = vec![Mean::default(); parts.first().map_or(0, |(_, means)| means.len())];
-        for (_, part) in parts {
-            means.iter_mut().zip(part).for_each(|(mean, part)| *mean += part);
-        }
-        Ok(means)
+        Ok(parts.into_iter().map(|(_, part)| part).collect())
     }
 
     fn moments(&self, spread: Spread) -> Result<Moments> {
-        macro_rules! mean_of {
-            ($term:expr) => {
-                self.means(0, |tile| Ok(vec![tile.mean(tile.values()?, 0, $term)?]))?[0]
+        let parts = self.parts(0, |tile| {
+            let values = tile.values(|value| value)?;
+            let sum = tile.mean(&values, 0, |value| value)?;
+            let mean = sum.value();
+            let squares = match spread {
+                Spread::Standard => {
+                    tile.mean(&values, 0, move |value| (value - mean) * (value - mean))?.total
+                }
+                Spread::MeanAbsolute => 0.0,
             };
-        }
-        let mean = mean_of!(|value| value).value();
+            Ok((sum, squares))
+        })?;
+        let all: Mean = parts.iter().map(|&(sum, _)| sum).sum();
+        let mean = all.value();
         let spread = match spread {
-            Spread::MeanAbsolute => mean_of!(move |value: f64| (value - mean).abs()).value(),
+            // A tile's squares are about its own mean, and move to the region's.
             Spread::Standard => {
-                let squares = mean_of!(move |value: f64| (value - mean) * (value - mean));
-                (squares.total / (squares.count - 1) as f64).sqrt()
+                let moved =
+                    |&(sum, squares): &(Mean, f64)| squares + sum.count as f64 * (sum.value() - mean).powi(2);
+                (parts.iter().map(moved).sum::<f64>() / (all.count - 1) as f64).sqrt()
+            }
+            Spread::MeanAbsolute => {
+                let deviations = |tile: &Tile| {
+                    tile.mean(&tile.values(|value| value)?, 0, move |value| (value - mean).abs())
+                };
+                self.parts(0, deviations)?.into_iter().sum::<Mean>().value()
             }
         };
         Ok(Moments { mean, spread })

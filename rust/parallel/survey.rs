@@ -1,5 +1,7 @@
 //! A first look at a region's values, which decides how its tiles are read.
 
+use bytemuck::Pod;
+
 use super::{Tiling, Workers};
 use crate::error::{Error, Result};
 use crate::image::{Dtype, Mask, Plane, Raster, Rect, Value};
@@ -17,17 +19,16 @@ pub struct Survey {
 impl Survey {
     /// Fails on NaN and infinity.
     pub fn new(plane: &Plane, mask: Option<&Mask>, area: Rect, workers: Workers) -> Result<Self> {
+        const NONE: [i64; 2] = [i64::MAX, i64::MIN];
         let dtype = plane.dtype;
-        let join = |all: &mut [i64; 2], other: [i64; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
-        let look = |all: &mut [i64; 2], tile: Rect| {
+        let look = |tile: Rect| {
             let inside = mask.map(|mask| mask.read(tile)).transpose()?;
-            join(all, extremes(&plane.read(tile, |value| value.key)?, inside.as_ref(), [i64::MAX, i64::MIN]));
-            Ok(())
+            Ok(extremes(&plane.read(tile, |value| value.key)?, inside.as_ref(), NONE))
         };
         let [least, greatest] = match dtype {
             Dtype::Bool | Dtype::U8 | Dtype::U16 => [0, u16::MAX.into()],
             Dtype::I8 | Dtype::I16 => [i16::MIN.into(), i16::MAX.into()],
-            _ => workers.fold(Tiling::new(area, 0).tiles(), || Ok([i64::MAX, i64::MIN]), look, join)?,
+            _ => extremes_of_tiles(area, NONE, workers, look)?,
         };
         // An empty region has no bounds of its own.
         let [least, greatest] = if least <= greatest { [least, greatest] } else { [0, 0] };
@@ -48,14 +49,13 @@ impl Survey {
     /// What differences and values are multiplied by. For floats it is the power of two that
     /// brings the largest to about 2^60: float32 then holds their sums, and far smaller ones too.
     fn scale(self) -> f64 {
-        if !self.dtype.is_float() {
+        if !self.dtype.is_float() || self.largest() == 0.0 {
             return 1.0;
         }
         2f64.powi((60.0 - self.largest().log2().ceil()).min(1000.0) as i32)
     }
 
     pub fn pixels(self, plane: &Plane, area: Rect) -> Result<Pixels> {
-        let above_least = move |value: Value| value.key.wrapping_sub(self.least) as u64;
         Ok(match (self.dtype, self.greatest.abs_diff(self.least)) {
             (Dtype::F64, _) => Pixels::Doubles(self.reals(plane, area)?),
             (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(self.reals(plane, area)?),
@@ -64,9 +64,9 @@ impl Survey {
                 Pixels::Words(plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?)
             }
             (_, ..Pixels::WHOLE_SPAN) => {
-                Pixels::Whole(plane.read(area, move |value| above_least(value) as f64)?)
+                Pixels::Whole(plane.read(area, move |value| self.above_least(value) as f64)?)
             }
-            _ => Pixels::Longs(plane.read(area, above_least)?),
+            _ => Pixels::Longs(plane.read(area, move |value| self.above_least(value))?),
         })
     }
 
@@ -80,13 +80,30 @@ impl Survey {
         Ok(Reals { pixels, scale, signed: self.dtype.real(self.least) < 0.0 })
     }
 
-    /// The pixels less a constant, in the unit of their samples' differences.
-    pub fn values(self, plane: &Plane, area: Rect) -> Result<Raster<f64>> {
+    /// A function of the pixels less a constant, in the unit of their samples' differences.
+    pub fn values<T: Pod>(self, plane: &Plane, area: Rect, f: impl Fn(f64) -> T + Copy) -> Result<Raster<T>> {
         if matches!(self.dtype, Dtype::I64 | Dtype::U64) {
-            return plane.read(area, move |value| value.key.wrapping_sub(self.least) as u64 as f64);
+            return plane.read(area, move |value| f(self.above_least(value) as f64));
         }
         let scale = self.scale();
         let origin = self.dtype.real(self.least) * scale;
-        plane.read(area, move |value| value.real * scale - origin)
+        plane.read(area, move |value| f(value.real * scale - origin))
     }
+
+    #[inline(always)]
+    fn above_least(self, integer: Value) -> u64 {
+        integer.key.wrapping_sub(self.least) as u64
+    }
+}
+
+/// The least and greatest of what `look` finds in the tiles of `area`, and of `start`.
+pub fn extremes_of_tiles<T: Copy + Ord + Send + Sync>(
+    area: Rect,
+    start: [T; 2],
+    workers: Workers,
+    look: impl Fn(Rect) -> Result<[T; 2]> + Sync,
+) -> Result<[T; 2]> {
+    let join = |all: &mut [T; 2], other: [T; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
+    let add = |all: &mut [T; 2], tile| look(tile).map(|found| join(all, found));
+    workers.fold(Tiling::new(area, 0).tiles(), || Ok(start), add, join)
 }

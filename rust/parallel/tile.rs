@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
-use std::ops::AddAssign;
+use std::iter::Sum;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
 
@@ -33,10 +34,12 @@ impl Mean {
     }
 }
 
-impl AddAssign for Mean {
-    fn add_assign(&mut self, other: Self) {
-        self.total += other.total;
-        self.count += other.count;
+impl Sum for Mean {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |all, part| Self {
+            total: all.total + part.total,
+            count: all.count + part.count,
+        })
     }
 }
 
@@ -59,22 +62,19 @@ pub struct Tile<'a> {
     mask: Option<Rc<Raster<u8>>>,
     eroded: RefCell<Vec<(usize, Rc<Raster<u8>>)>>,
     pixels: OnceCell<Pixels>,
-    values: OnceCell<Raster<f64>>,
-    remembered: OnceCell<Box<dyn Any>>,
+    /// The region's, for a tile that it keeps.
+    kept: Option<&'a Memory>,
+    memory: Memory,
 }
 
-fn get_or_try<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
-}
+/// What [`Tile::remember`] has made.
+pub(super) type Memory = OnceLock<Box<dyn Any + Send + Sync>>;
 
 impl<'a> Tile<'a> {
     /// `None` if the tile lies outside the region.
     pub(super) fn new(
         region: &'a Region<'a>,
-        core: Rect,
+        (index, core): (usize, Rect),
         halo: usize,
         workers: Workers<'a>,
     ) -> Result<Option<Self>> {
@@ -88,7 +88,7 @@ impl<'a> Tile<'a> {
                 _ => {}
             }
         }
-        let (eroded, pixels, values, remembered) = Default::default();
+        let (eroded, pixels, memory) = Default::default();
         Ok(Some(Self {
             region,
             workers: workers.alone(),
@@ -97,8 +97,8 @@ impl<'a> Tile<'a> {
             mask,
             eroded,
             pixels,
-            values,
-            remembered,
+            kept: region.memories.get(index),
+            memory,
         }))
     }
 
@@ -109,20 +109,27 @@ impl<'a> Tile<'a> {
 
     /// The image itself, ready to be sampled.
     pub fn pixels(&self) -> Result<&Pixels> {
-        get_or_try(&self.pixels, || self.region.survey.pixels(&self.region.plane, self.bounds))
+        match self.pixels.get() {
+            Some(pixels) => Ok(pixels),
+            None => self
+                .region
+                .survey
+                .pixels(&self.region.plane, self.bounds)
+                .map(|made| self.pixels.get_or_init(|| made)),
+        }
     }
 
-    /// The image less a constant, in the unit of its samples' differences.
-    pub fn values(&self) -> Result<&Raster<f64>> {
-        get_or_try(&self.values, || self.region.survey.values(&self.region.plane, self.bounds))
+    /// A function of the image less a constant, in the unit of its samples' differences.
+    pub fn values<T: Pod>(&self, f: impl Fn(f64) -> T + Copy) -> Result<Raster<T>> {
+        self.region.survey.values(&self.region.plane, self.bounds, f)
     }
 
     /// The image less its mean, in units of its spread, and zero outside the region.
     pub fn standardised(&self, Moments { mean, spread }: Moments) -> Result<Raster<f32>> {
         let gain = if spread > 0.0 { spread.recip() } else { 0.0 };
-        let mut image = self.values()?.map(move |value| ((value - mean) * gain) as f32)?;
+        let mut image = self.values(move |value| ((value - mean) * gain) as f32)?;
         if let Some(mask) = &self.mask {
-            image.update(mask, |value, inside| if inside != 0 { value } else { 0.0 });
+            image.fill_outside(mask, 0.0);
         }
         Ok(image)
     }
@@ -130,13 +137,17 @@ impl<'a> Tile<'a> {
     /// 1 where the pixel is at least the region's mean, and 0 elsewhere.
     pub fn centre_bits(&self, Moments { mean, spread }: Moments) -> Result<Raster<u8>> {
         let floor = mean + spread * f64::from(Level::floor(0.0));
-        self.values()?.map(move |value| u8::from(value >= floor))
+        self.values(move |value| u8::from(value >= floor))
     }
 
-    /// What a descriptor needs in two passes. A region of one tile then makes it only once.
-    pub fn remember<T: 'static>(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        let remembered = get_or_try(&self.remembered, || Ok(Box::new(make()?) as Box<dyn Any>))?;
-        Ok(remembered.downcast_ref().expect("a descriptor remembers one thing"))
+    /// What a descriptor needs both to measure and to count. The region's first tiles make it once.
+    pub fn remember<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let memory = self.kept.unwrap_or(&self.memory);
+        let made = match memory.get() {
+            Some(made) => made,
+            None => make().map(|made| memory.get_or_init(|| Box::new(made)))?,
+        };
+        Ok(made.downcast_ref().expect("a descriptor remembers one thing"))
     }
 
     /// Smooths with `filter`, renormalised over the region.

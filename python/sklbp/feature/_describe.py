@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from .. import _checks, _core
+from .. import _checks, _core, _docstrings
 from . import _arrays
 from ._arrays import Array
 
@@ -40,12 +40,7 @@ _SHARED_DOCS = {
 def descriptor_function(descriptor: F) -> F:
     """List a descriptor, and fill in the parts of its docstring that all of them share."""
     DESCRIPTORS.append(descriptor)
-    # Python 3.13 strips a docstring's indentation.
-    stripped = "\n    Parameters" not in (descriptor.__doc__ or "")
-    for placeholder, text in _SHARED_DOCS.items():
-        part = text.replace("\n    ", "\n") if stripped else text
-        descriptor.__doc__ = (descriptor.__doc__ or "").replace(placeholder, part)
-    return descriptor
+    return _docstrings.filled(descriptor, _SHARED_DOCS)
 
 
 class Recipe(NamedTuple):

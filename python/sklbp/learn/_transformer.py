@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from .. import _checks
+from .. import _checks, _docstrings
 from ..feature import _arrays
 from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Recipe, recipe_of
@@ -44,11 +44,7 @@ _BATCH_DOCS = """grid : (int, int), optional
 
 def documented(transformer: C) -> C:
     """Fill in the parameters that all transformers of images share."""
-    docs = transformer.__doc__ or ""
-    # Python 3.13 strips a docstring's indentation.
-    shared = _BATCH_DOCS if "\n    Parameters" in docs else _BATCH_DOCS.replace("\n    ", "\n")
-    transformer.__doc__ = docs.replace("{batch}", shared)
-    return transformer
+    return _docstrings.filled(transformer, {"{batch}": _BATCH_DOCS})
 
 
 def defaults_of(descriptor: Descriptor) -> dict[str, Any]:

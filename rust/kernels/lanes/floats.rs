@@ -20,7 +20,7 @@ pub trait Float: Pod + SimdFloatElement {
 
     fn narrow(value: f64) -> Self;
 
-    /// A quarter of a sample, from the bits and sizes of the vector that starts at each pixel.
+    /// A quarter of a sample, from the bits and differences of the vector that starts at each pixel.
     fn quarter<S: Simd>(at: usize, part: impl Fn(usize) -> (Bits<S>, Self::Vector<S>)) -> (Bits<S>, S::f32s);
 }
 
@@ -90,22 +90,28 @@ impl Level {
     }
 }
 
-/// How far samples are from their centres, and how far they may be in a tie.
+/// Samples less their centres.
 pub(super) struct Gap<S: Simd, T: Float> {
+    /// For the bits, in the unit of the pixels and the weights.
     difference: T::Vector<S>,
+    /// The greatest difference that is a tie.
     slack: T::Vector<S>,
     at_least: <T::Vector<S> as SimdBase<S>>::Mask,
+    /// For the sizes: `d` itself, which is 0 in a flat area.
+    d: T::Vector<S>,
 }
 
 impl<S: Simd, T: Float> Gap<S, T> {
+    /// For a `difference` that has not been rounded, and is `unit` times `d`.
     #[inline(always)]
-    fn new(difference: T::Vector<S>, slack: T::Vector<S>) -> Self {
-        Self { difference, slack, at_least: difference.simd_ge(-slack) }
-    }
-
-    #[inline(always)]
-    pub(super) fn exact(difference: T::Vector<S>) -> Self {
-        Self::new(difference, T::Vector::splat(difference.token(), T::default()))
+    pub(super) fn exact(difference: T::Vector<S>, unit: f64) -> Self {
+        let slack = T::Vector::splat(difference.token(), T::default());
+        Self {
+            difference,
+            slack,
+            at_least: difference.simd_ge(slack),
+            d: difference * T::narrow(unit.recip()),
+        }
     }
 }
 
@@ -113,38 +119,38 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     /// Visits the `gap` at each position. Its difference is `unit` times `d`.
     #[inline(always)]
     pub(super) fn gaps<T: Float>(self, unit: f64, gap: impl Fn(usize) -> Gap<S, T>) {
-        let (limit, gain) = (T::narrow(self.threshold * unit), T::narrow(unit.recip()));
-        let zero = T::Vector::<S>::splat(self.simd, T::default());
+        let limit = T::narrow(self.threshold * unit);
         let part = inlined!(|at| {
-            let Gap { difference, slack, at_least } = gap(at);
-            let size = difference.abs();
-            let bits = Bits {
-                at_least: flags(at_least),
-                above: flags(difference.simd_gt(slack)),
-                large: flags(size.simd_gt(slack.max(limit))),
-            };
-            (bits, size.simd_gt(slack).select(size * gain, zero))
+            let Gap { difference, slack, at_least, d } = gap(at);
+            let (above, large) = (difference.simd_gt(slack), difference.abs().simd_gt(slack.max(limit)));
+            (Bits { at_least: flags(at_least), above: flags(above), large: flags(large) }, d)
         });
-        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| T::quarter(
-            at + k * S::f32s::LEN,
-            part
-        )))));
+        let quarter = inlined!(|at| {
+            let (bits, d) = T::quarter(at, part);
+            (bits, d.abs())
+        });
+        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k * S::f32s::LEN)))));
     }
 
     #[inline(always)]
     pub(super) fn reals<T: Float>(self, reals: &Reals<T>) {
         let (simd, tap, window) = (self.simd, self.tap, Window::new(&reals.pixels, self.tap, &self.run));
-        let (weights, unit) = (tap.weights.map(T::narrow), (tap.share * reals.scale).recip());
-        let vector = inlined!(|pixels, at| load::<S, T::Vector<S>>(simd, pixels, at));
+        let gain = tap.share * reals.scale;
+        let (weights, scaled) =
+            (tap.weights.map(T::narrow), tap.weights.map(|weight| T::narrow(weight * gain)));
+        let centres = inlined!(|at| load::<S, T::Vector<S>>(simd, window.centre, at));
+        let step =
+            inlined!(|at, k: usize| load::<S, T::Vector<S>>(simd, window.corners[k], at) - centres(at));
         let terms = inlined!(|at| window.terms::<S, T::Vector<S>>(simd, at, weights));
         let gap = inlined!(|at, bulk: T::Vector<S>| {
-            Gap::<S, T>::new(sum(terms(at)) - vector(window.centre, at), bulk * T::TOLERANCE)
+            let (difference, slack) = (sum(terms(at)) - centres(at), bulk * T::TOLERANCE);
+            let term = inlined!(|k| step(at, k) * scaled[k]);
+            let d = sum([term(0), term(1), term(2), term(3)]);
+            Gap::<S, T> { difference, slack, at_least: difference.simd_ge(-slack), d }
         });
+        let unit = gain.recip();
         if tap.exact {
-            self.gaps::<T>(
-                unit,
-                inlined!(|at| Gap::exact(vector(window.corners[0], at) - vector(window.centre, at))),
-            );
+            self.gaps::<T>(unit, inlined!(|at| Gap::exact(step(at, 0), unit)));
         } else if reals.signed {
             self.gaps(
                 unit,
@@ -161,16 +167,21 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     #[inline(always)]
     pub(super) fn level(self, level: &Level) {
         let (simd, tap, window) = (self.simd, self.tap, Window::new(&level.pixels, self.tap, &self.run));
-        let (floors, weights) =
-            (&level.floors[self.run.start..][..self.run.len()], tap.weights.map(f32::narrow));
+        let floors = &level.floors[self.run.start..][..self.run.len()];
+        let (weights, unit) = (tap.weights.map(f32::narrow), tap.share.recip());
         let gap = inlined!(|at, g: S::f32s| {
             let (c, floor): (S::f32s, S::f32s) = (load(simd, window.centre, at), load(simd, floors, at));
-            Gap::<S, f32> { difference: g - c, slack: c - floor, at_least: g.simd_ge(floor) }
+            let (difference, slack) = (g - c, c - floor);
+            let d = difference
+                .abs()
+                .simd_gt(slack)
+                .select(difference * tap.share as f32, S::f32s::splat(simd, 0.0));
+            Gap::<S, f32> { difference, slack, at_least: g.simd_ge(floor), d }
         });
         if tap.exact {
-            self.gaps(tap.share.recip(), inlined!(|at| gap(at, load(simd, window.corners[0], at))));
+            self.gaps(unit, inlined!(|at| gap(at, load(simd, window.corners[0], at))));
         } else {
-            self.gaps(tap.share.recip(), inlined!(|at| gap(at, sum(window.terms(simd, at, weights)))));
+            self.gaps(unit, inlined!(|at| gap(at, sum(window.terms(simd, at, weights)))));
         }
     }
 }

@@ -60,7 +60,7 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
             tap.whole_unit,
             inlined!(|at| {
                 let g: S::f64s = sum(window.terms(simd, at, weights));
-                Gap::exact(g - load::<S, S::f64s>(simd, window.centre, at) * total)
+                Gap::exact(g - load::<S, S::f64s>(simd, window.centre, at) * total, tap.whole_unit)
             }),
         );
     }
@@ -83,7 +83,7 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
                     let ([high, low], centre) = (split(window.corners[k], at), split(window.centre, at));
                     ((high - centre[0]) + (low - centre[1])) * weights[k]
                 });
-                Gap::exact(sum([term(0), term(1), term(2), term(3)]))
+                Gap::exact(sum([term(0), term(1), term(2), term(3)]), tap.whole_unit)
             }),
         );
     }
