@@ -117,15 +117,20 @@ impl Descriptor for Surface {
         &self.layout
     }
 
+    /// The typical contrast is the square of its mean root, so that no hot pixel decides it.
     fn measure(&self, tile: &Tile, moments: Moments) -> Result<Vec<Mean>> {
         let scales = self.scales(tile, moments)?.iter().zip(&self.rings);
-        scales.map(|((_, contrasts), ring)| tile.mean(contrasts, ring.margin(), f64::from)).collect()
+        scales
+            .map(|((_, contrasts), ring)| {
+                tile.mean(contrasts, ring.margin(), |contrast| contrast.sqrt().into())
+            })
+            .collect()
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         for (scale, (codes, contrasts)) in self.scales(tile, statistics.moments)?.iter().enumerate() {
             let byte = |index: u32| codes.map(move |code| (code >> (8 * index) & 0xff) as u16);
-            let (mut surface, typical) = (byte(1)?, lowered(statistics.means[scale]));
+            let (mut surface, typical) = (byte(1)?, lowered(statistics.means[scale].powi(2)));
             surface.update(contrasts, move |code, contrast| {
                 4 * code + quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16
             });

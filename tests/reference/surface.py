@@ -21,10 +21,11 @@ def surface_lbp(image, R=(1, 2, 3, 5, 8), mask=None, cell=None):
 
         _, slope, saddle, *_ = abs(np.fft.rfft(d, axis=0)) / 4
         contrast = np.where(abs(d).mean(0) > tie, abs(d).mean(0), 0)
+        typical = np.sqrt(contrast[valid]).mean() ** 2
         shape = (
             sum(mean + tie >= k * saddle for k in (-2, -1, 0, 1, 2)),
             sum(np.hypot(saddle, mean) + tie >= k * slope for k in (0.25, 0.5, 1)),
-            sum(contrast >= k * contrast[valid].mean() * SLACK for k in (0.5, 1, 2)),
+            sum(contrast >= k * typical * SLACK for k in (0.5, 1, 2)),
         )
         runs = np.sqrt(joint([to_codes(signs, "nri_uniform")], [59], valid, cell))[1:57].reshape(
             7, 8
