@@ -15,9 +15,9 @@ use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Plane, Raster, Rect};
 
-/// A strip's width, and its greatest height.
+/// A strip's width, and its greatest height: its pixels and their sums then fit the first cache.
 pub const WIDTH: usize = BLOCK;
-pub const HEIGHT: usize = RUN / WIDTH;
+pub const HEIGHT: usize = RUN / 2 / WIDTH;
 
 /// On float images, a sample this near its centre, relatively, is a tie: the two steps of
 /// interpolation round a flat area six times, by half an epsilon each.
