@@ -6,8 +6,10 @@ from functools import cache
 import numba
 import numpy as np
 from scipy import ndimage
+from skimage.color import rgb2gray
 from skimage.feature import graycomatrix, local_binary_pattern
 from skimage.filters.rank import windowed_histogram
+from sklearn.metrics.pairwise import additive_chi2_kernel
 
 
 def taps(P, R):
@@ -23,6 +25,14 @@ def taps(P, R):
 
 def skimage_histogram(image, P, R, method="uniform"):
     return np.bincount(local_binary_pattern(image, P, R, method).astype(np.intp).ravel())
+
+
+def skimage_rows(images):
+    return [skimage_histogram(rgb2gray(each) if each.ndim == 3 else each, 8, 1) for each in images]
+
+
+def sklearn_neighbors(X, Y, k):
+    return np.argpartition(-additive_chi2_kernel(X, Y), k)[:, :k]
 
 
 def skimage_windows(image, window):

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from scipy import ndimage
+from skimage import data
 from skimage.feature import graycomatrix, local_binary_pattern
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from threadpoolctl import threadpool_limits
@@ -266,6 +267,31 @@ def estimators():
         )
 
 
+def items():
+    """One core, the estimators against loops over their peers; ns for each pixel or term."""
+    rgb = data.astronaut()
+    tiles = rgb.reshape(16, 32, 16, 32, 3).swapaxes(1, 2).reshape(-1, 32, 32, 3)
+    collections = {
+        "a list of grey 32x32": list(tiles[..., 1].copy()),
+        "8-bit RGB, 32x32": tiles,
+        "8-bit RGB, 512x512": [rgb] * 4,
+        "float RGB, 512x512": [rgb / 255] * 4,
+    }
+    for name, X in collections.items():
+        ours = partial(learn.LBPHistogram(n_jobs=1).transform, X)
+        size = len(X) * len(X[0]) ** 2
+        yield Case(
+            f"`LBPHistogram`, {name}", "scikit-image", ours, partial(peers.skimage_rows, X), size
+        )
+    rows = np.random.default_rng(0).random((1200, 440))
+    model = learn.Chi2KNeighborsClassifier(5, n_jobs=1).fit(rows[200:], np.arange(1000) % 10)
+    ours, peer = (
+        partial(model.predict, rows[:200]),
+        partial(peers.sklearn_neighbors, rows[:200], rows[200:], 5),
+    )
+    yield Case("`Chi2KNeighborsClassifier.predict`", "scikit-learn", ours, peer, 200 * 1000 * 440)
+
+
 def startup():
     """Starting Python and importing; ms."""
     ours, peer = (
@@ -288,6 +314,7 @@ SUITES = {
         regions,
         threads,
         estimators,
+        items,
         startup,
     )
 }

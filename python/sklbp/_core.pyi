@@ -16,10 +16,12 @@ __all__ = [
     "cooccurrence_matrix",
     "describe",
     "describe_labels",
+    "gain_to_bytes",
     "lbp_codes",
     "local_binary_pattern",
     "pattern_codes",
     "simd_levels",
+    "split_color",
     "thread_count",
     "use_simd_level",
     "window_histograms",
@@ -89,6 +91,10 @@ def describe(
 def describe_labels(
     plan: Plan, image: _Array, label_image: _Array, grid: tuple[int, int], workers: int | None
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.float64], _Faults]: ...
+def gain_to_bytes(planes: _Array, mask: _Array | None) -> float | None: ...
+def split_color(
+    planes: _Array, mask: _Array | None, gain: float | None, gray: _Array, hues: _Array | None
+) -> bool: ...
 def local_binary_pattern(
     image: _Array, points: int, radius: float, method: str, out: _Array, workers: int | None
 ) -> None: ...

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod call;
+mod color;
 mod describe;
 mod maps;
 mod matrices;
@@ -37,6 +38,8 @@ fn thread_count(workers: Option<usize>) -> usize {
 // The pool's lock relies on the GIL to keep `fork` away from it.
 #[pymodule(gil_used = true)]
 mod _core {
+    #[pymodule_export]
+    use super::color::{gain_to_bytes, split_color};
     #[pymodule_export]
     use super::describe::{describe, describe_labels};
     #[pymodule_export]

@@ -103,7 +103,14 @@ impl<'a> Plane<'a> {
             out.copy_from_slice(self.bytes[from..][..size_of_val(out)].as_chunks().0);
             return;
         }
-        for (x, pixel) in out.iter_mut().enumerate() {
+        let mut done = 0;
+        if across == 3 * N as isize {
+            // One channel of RGB. With a constant step the compiler shuffles whole vectors.
+            let (pixels, _) = self.bytes[from..].as_chunks::<N>().0.as_chunks::<3>();
+            done = pixels.len().min(out.len());
+            vectorized(inlined!(|| out.iter_mut().zip(pixels).for_each(|(out, pixel)| *out = pixel[0])));
+        }
+        for (x, pixel) in out.iter_mut().enumerate().skip(done) {
             let at = from.wrapping_add_signed(x as isize * across);
             pixel.copy_from_slice(&self.bytes[at..at + N]);
         }

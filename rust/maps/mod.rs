@@ -1,6 +1,7 @@
-//! The jobs that give arrays rather than features: code images, texture maps, matrices.
+//! The jobs that give arrays rather than features: code images, texture maps, matrices, grey.
 
 pub mod codes;
+pub mod color;
 pub mod cooccurrence;
 pub mod distances;
 pub mod drop_in;

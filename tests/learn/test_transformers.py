@@ -221,7 +221,7 @@ def test_a_partial_cannot_hide_region_arguments(fixed):
         DescriptorTransformer(partial(feature.lbp_histogram, **fixed)).fit(STACK)
 
 
-def test_colour_is_converted_alike_in_every_band():
+def test_colour_is_converted_alike_in_every_tile():
     image = data.chelsea()
     assert_array_equal(*SortedLBP().transform([image / 255, Image.fromarray(image).convert("L")]))
 

@@ -1,0 +1,46 @@
+//! Colour images, as three planes with one mask. The callers' own threads take one image each.
+
+use numpy::prelude::*;
+use pyo3::prelude::*;
+
+use super::arrays::{Array, Images, writable};
+use super::call::run;
+use crate::maps::color::Colors;
+
+fn colors<'a>(planes: &'a Array, mask: Option<&'a Array>) -> PyResult<Colors<'a>> {
+    let images = Images::new(planes, mask)?;
+    Ok(Colors { planes: [0, 1, 2].map(|index| images.item(index).plane), mask: images.item(0).mask })
+}
+
+#[pyfunction]
+pub fn gain_to_bytes(planes: Array, mask: Option<Array>) -> PyResult<Option<f64>> {
+    let colors = colors(&planes, mask.as_ref())?;
+    run(planes.py(), Some(1), 0, |workers| colors.gain_to_bytes(workers))
+}
+
+/// `gray` is uint8 if there is a `gain`, and otherwise float32 or float64.
+#[pyfunction]
+pub fn split_color(
+    planes: Array,
+    mask: Option<Array>,
+    gain: Option<f64>,
+    gray: Array,
+    hues: Option<Array>,
+) -> PyResult<bool> {
+    let colors = colors(&planes, mask.as_ref())?;
+    let mut hues = hues.as_ref().map(writable).transpose()?;
+    let hues = hues.as_mut().map(|hues| hues.as_array_mut());
+    macro_rules! split {
+        ($narrow:expr) => {{
+            let mut gray = writable(&gray)?;
+            let gray = (gray.as_array_mut(), $narrow);
+            run(planes.py(), Some(1), 0, |workers| colors.split(gain, gray, hues, workers))
+        }};
+    }
+    match gray.dtype().itemsize() {
+        // Adding 2^52 moves a whole number to the last bits. A cast would not be vectorised.
+        1 => split!(|level: f64| (level + 2f64.powi(52)).to_bits() as u8),
+        4 => split!(|level: f64| level as f32),
+        _ => split!(|level: f64| level),
+    }
+}
