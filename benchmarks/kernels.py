@@ -33,7 +33,7 @@ def kernels():
     image = photo(601, 777)
     singles, doubles = (image / 255).astype(np.float32), image / 255
     yield "A sample of 32 integers", 25, 11, sample(feature.lbp_codes, image)
-    yield "The same in float32", 45, 21, sample(feature.lbp_codes, singles)
+    yield "The same in float32", 57, 25, sample(feature.lbp_codes, singles)
     yield "The same in float64", 89, 41, sample(feature.lbp_codes, doubles)
     yield "The same in float64, with negative pixels", 145, 41, sample(feature.lbp_codes, -doubles)
     drop_in = partial(feature.local_binary_pattern, method="uniform")

@@ -61,6 +61,7 @@ pub trait Descriptor: Send + Sync {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()>;
 
     /// Turns one cell's tables into its features: unless overridden, each table divided by its sum.
+    /// `out` starts with arbitrary values.
     fn finish(&self, counts: &Counts, out: &mut [f64]) {
         counts.normalise_each(out);
     }

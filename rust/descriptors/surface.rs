@@ -130,7 +130,7 @@ impl Descriptor for Surface {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         for (scale, (codes, contrasts)) in self.scales(tile, statistics.moments)?.iter().enumerate() {
             let byte = |index: u32| codes.map(move |code| (code >> (8 * index) & 0xff) as u16);
-            let (mut surface, typical) = (byte(1)?, lowered(statistics.means[scale].powi(2)));
+            let (mut surface, typical) = (byte(1)?, lowered(statistics.means[scale].powi(2)) as f32);
             surface.update(contrasts, move |code, contrast| {
                 4 * code + quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16
             });

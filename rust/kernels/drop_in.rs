@@ -9,7 +9,7 @@ use std::f64::consts::PI;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{flags, weave};
+use super::flags::{flags, weave, weave_quarters};
 use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
@@ -265,10 +265,9 @@ fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: im
     let n = S::f64s::LEN;
     let one = inlined!(|at: usize| flags(sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at))));
     let two = inlined!(|at: usize| weave::<S, 4>(one(at), one(at + n)));
-    let four = inlined!(|at: usize| weave::<S, 2>(two(at), two(at + 2 * n)));
     for vector in 0..WIDTH / S::u8s::LEN {
         let at = vector * S::u8s::LEN;
-        bit.set(simd, row * WIDTH + at, weave::<S, 1>(four(at), four(at + 4 * n)));
+        bit.set(simd, row * WIDTH + at, weave_quarters::<S>(inlined!(|k| two(at + 2 * k * n))));
     }
 }
 

@@ -9,7 +9,7 @@ use super::simd::{inlined, level, load, store};
 use crate::error::{Result, try_array};
 use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
 
-/// A one-dimensional filter that is even or odd about its centre.
+/// A one-dimensional filter that is even about its centre, or odd if it is a first derivative.
 pub struct Filter {
     /// The weights from the centre forwards.
     half: Vec<f32>,

@@ -23,6 +23,12 @@ pub fn weave<S: Simd, const BYTES: usize>(first: Flags<S>, second: Flags<S>) -> 
     turn.simd_eq(0).select(first, second)
 }
 
+/// Bytes, from four vectors of 32-bit lanes.
+#[inline(always)]
+pub fn weave_quarters<S: Simd>(quarter: impl Fn(usize) -> Flags<S>) -> Flags<S> {
+    weave::<S, 1>(weave::<S, 2>(quarter(0), quarter(1)), weave::<S, 2>(quarter(2), quarter(3)))
+}
+
 /// The swizzle that puts bytes in order, after they have been woven from
 /// `2^rounds` vectors of consecutive pixels.
 #[inline(always)]

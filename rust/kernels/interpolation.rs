@@ -42,6 +42,17 @@ impl<'a, T: Pod> Window<'a, T> {
             load::<S, V>(simd, d, at) * weights[3],
         ]
     }
+
+    /// The weighted sum of the steps from the centre to the corners: exactly 0 in a flat area.
+    #[inline(always)]
+    pub fn steps<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize, weights: [T; 4]) -> V
+    where
+        T: SimdElement,
+    {
+        let centre: V = load(simd, self.centre, at);
+        let term = inlined!(|k: usize| (load::<S, V>(simd, self.corners[k], at) - centre) * weights[k]);
+        sum([term(0), term(1), term(2), term(3)])
+    }
 }
 
 /// Adds opposite corners first, so that turning or flipping the image leaves the sum alone.

@@ -17,8 +17,8 @@ pub trait Rule<const N: usize>: Copy {
 
 /// A threshold less a relative 1e-5, so that equal differences, as on a ramp, reach their own mean
 /// in spite of rounding.
-pub fn lowered(threshold: f64) -> f32 {
-    (threshold * (1.0 - 1e-5)) as f32
+pub fn lowered(threshold: f64) -> f64 {
+    threshold * (1.0 - 1e-5)
 }
 
 macro_rules! signs {
@@ -45,13 +45,13 @@ signs! {
     AtMost => |sample| !sample.above;
 }
 
-/// `|d| >= t`, for a `t` that has been [`lowered`].
+/// `|d|` reaches a threshold: it is above the [`lowered`] one, or that is 0.
 #[derive(Clone, Copy)]
-pub struct Magnitude(pub f32);
+pub struct Magnitude(pub f64);
 
 impl Rule<1> for Magnitude {
     fn threshold(self) -> f64 {
-        self.0.into()
+        self.0
     }
 
     #[inline(always)]
@@ -60,13 +60,13 @@ impl Rule<1> for Magnitude {
     }
 }
 
-/// `d >= t` and `d <= -t`, for a positive `t`.
+/// `d` rises, and `d` falls, by more than a [`lowered`] threshold.
 #[derive(Clone, Copy)]
-pub struct Beyond(pub f32);
+pub struct Beyond(pub f64);
 
 impl Rule<2> for Beyond {
     fn threshold(self) -> f64 {
-        self.0.into()
+        self.0
     }
 
     #[inline(always)]

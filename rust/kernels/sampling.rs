@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{flags, weave};
+use super::flags::{flags, weave_quarters};
 use super::lanes::{Pixels, Sample};
 use super::patterns::{Bit, Code, Method, Patterns, RUN};
 use super::ring::Ring;
@@ -77,6 +77,7 @@ pub fn relative_codes<T: Code>(
         dispatch!(level(), simd => {
             add_sizes::<_, true>(simd, pixels, ring, run.clone(), sums, sizes);
             compare_sizes(simd, sums, &sizes[..ring.points() * run.len()], &mut patterns);
+            // Weaving quarters is two rounds, of which alternating sizes undo one.
             patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
         });
         patterns.map(method, &mut codes[run])?;
@@ -87,7 +88,7 @@ pub fn relative_codes<T: Code>(
 #[inline(always)]
 fn compare_sizes<S: Simd>(simd: S, sums: &mut [f32], sizes: &[f32], patterns: &mut Patterns) {
     let (len, n) = (sums.len(), S::f32s::LEN);
-    let share = lowered(len as f64 / sizes.len() as f64);
+    let share = lowered(len as f64 / sizes.len() as f64) as f32;
     sums.iter_mut().for_each(|sum| *sum *= share);
     for (p, sizes) in sizes.chunks_exact(len).enumerate() {
         let mut bit = patterns.bit(p, len);
@@ -96,8 +97,7 @@ fn compare_sizes<S: Simd>(simd: S, sums: &mut [f32], sizes: &[f32], patterns: &m
                 let (size, mean): (S::f32s, S::f32s) = (load(simd, sizes, k * n), load(simd, means, k * n));
                 flags(size.simd_ge(mean))
             });
-            let half = inlined!(|k: usize| weave::<S, 2>(quarter(2 * k), quarter(2 * k + 1)));
-            bit.set(simd, vector * 4 * n, weave::<S, 1>(half(0), half(1)));
+            bit.set(simd, vector * 4 * n, weave_quarters::<S>(quarter));
         }
     }
 }

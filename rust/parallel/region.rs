@@ -7,6 +7,10 @@ use crate::error::{Error, Result};
 use crate::image::{Mask, Plane, Rect, zeros};
 use crate::kernels::erosion::bounding_box;
 
+/// Surface LBP and LETRIST remember about 3.5 MB for each tile. This many, and a tile's scratch,
+/// stay under the 32 MB that the manual allows a worker.
+const KEPT_TILES: usize = 6;
+
 pub(super) struct Region<'a> {
     pub plane: Plane<'a>,
     pub mask: Option<Mask<'a>>,
@@ -14,8 +18,7 @@ pub(super) struct Region<'a> {
     pub bounds: Rect,
     pub survey: Survey,
     pub layout: &'a Layout,
-    /// For as many tiles as fit the memory that a worker may use.
-    pub memories: [Memory; 6],
+    pub memories: [Memory; KEPT_TILES],
 }
 
 /// Writes each cell's features to `out`, and returns the number of pixels coded at the widest margin.

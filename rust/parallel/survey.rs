@@ -5,10 +5,11 @@ use bytemuck::Pod;
 use super::{Tiling, Workers};
 use crate::error::{Error, Result};
 use crate::image::{Dtype, Mask, Plane, Raster, Rect, Value};
-use crate::kernels::lanes::{Float, Pixels, Reals};
+use crate::kernels::lanes::{Float, Pixels, Reals, Singles};
 use crate::kernels::sums::extremes;
 
-/// Bounds on the keys of a region. They choose the fastest way to the codes, and never change one.
+/// Bounds on the keys of a region. They choose the fastest way to the codes, and change none that
+/// underflow would not.
 #[derive(Clone, Copy)]
 pub struct Survey {
     dtype: Dtype,
@@ -57,8 +58,10 @@ impl Survey {
 
     pub fn pixels(self, plane: &Plane, area: Rect) -> Result<Pixels> {
         Ok(match (self.dtype, self.greatest.abs_diff(self.least)) {
-            (Dtype::F64, _) => Pixels::Doubles(self.reals(plane, area)?),
-            (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(self.reals(plane, area)?),
+            (Dtype::F64, _) => {
+                Pixels::Doubles { reals: self.reals(plane, area)?, signed: self.dtype.real(self.least) < 0.0 }
+            }
+            (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(Singles::new(self.reals(plane, area)?)?),
             (_, ..=0xffff) => {
                 let middle = (self.least as i16).wrapping_sub(i16::MIN);
                 Pixels::Words(plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?)
@@ -77,7 +80,7 @@ impl Survey {
         let lift = if self.largest() > most { 0.25 } else { self.scale().clamp(1.0, most) };
         let (scale, lift) = (self.scale() / lift, T::narrow(lift));
         let pixels = plane.read(area, move |value| T::narrow(value.real) * lift)?;
-        Ok(Reals { pixels, scale, signed: self.dtype.real(self.least) < 0.0 })
+        Ok(Reals { pixels, scale })
     }
 
     /// A function of the pixels less a constant, in the unit of their samples' differences.

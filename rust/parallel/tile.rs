@@ -140,7 +140,8 @@ impl<'a> Tile<'a> {
         self.values(move |value| u8::from(value >= floor))
     }
 
-    /// What a descriptor needs both to measure and to count. The region's first tiles make it once.
+    /// What a descriptor needs both to measure and to count. Those passes have the same halo,
+    /// so the region's first tiles make it only once.
     pub fn remember<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         let memory = self.kept.unwrap_or(&self.memory);
         let made = match memory.get() {

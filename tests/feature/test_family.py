@@ -31,6 +31,7 @@ CASES = [
     (F.local_gradient_pattern, {"P": 11, "R": 2.2}, 13),
     (F.adjacent_cooccurrence_lbp, {"R": 2, "distance": (1, 3), "neighborhood": "cross"}, 2048),
     (F.multiscale_cooccurrence_lbp, {"P": 5, "R": (2.5, 1)}, 226),
+    (F.multiscale_cooccurrence_lbp, {"P": 3}, 66),
     (F.median_robust_lbp, {"P": 12, "R": (4, 10)}, 1936),
     (F.letrist, {"sigma": (0.8, 1.5), "ratio": 2, "threshold": 1}, 169),
 ]
@@ -94,6 +95,12 @@ def test_inversion(seed):
     assert_array_equal(F.non_redundant_lbp(-untied), F.non_redundant_lbp(untied))
     upper, lower = F.local_ternary_pattern(image, R=2).reshape(2, -1)
     assert_array_equal(F.local_ternary_pattern(255 - image, R=2), np.append(lower, upper))
+
+
+def test_any_positive_ltp_threshold_leaves_ties_out():
+    assert_array_equal(
+        *(F.local_ternary_pattern(page(), threshold=threshold) for threshold in (1e-60, 1e-12))
+    )
 
 
 def test_coalbp_ignores_any_increasing_change():

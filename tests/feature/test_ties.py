@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from skimage import data
 
 from samples import DESCRIPTORS, METHODS, assert_close, blob, name_of, noise, page, texture
 from sklbp import _core, feature
@@ -48,6 +49,20 @@ def test_turns_and_flips_keep_the_uniform_histogram(P, R, seed):
 def test_gain_offset_and_type_keep_the_features(descriptor, change):
     for image, tolerance in (texture((128, 128)), 1e-3), (page((128, 128)), 1e-2):
         assert_close(descriptor(SAME_IMAGE[change](image)), descriptor(image), tolerance)
+
+
+def test_float32_keeps_the_detail_of_16_bits_on_a_high_baseline():
+    image = data.camera() + np.uint16(60000)
+    assert (lbp_codes(image.astype(np.float32), R=3) != lbp_codes(image, R=3)).mean() < 2e-3
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("R", [0.5, 1.5])
+def test_a_pixel_without_weight_makes_no_tie(dtype, turns, R):
+    image = np.zeros((5, 5), dtype)
+    image[2, 2], image[1::2, 1::2] = 1, [[1e20, -1e20], [1e20, 1e20]]
+    assert lbp_codes(np.rot90(image, turns), 4, R, "default")[2, 2] == 0
 
 
 def every_result(image, workers):

@@ -120,7 +120,7 @@ def multiscale_cooccurrence_lbp(image, P=8, R=(1, 3), center=True, mask=None, ce
     image, region = standardised(image, mask)
     n = P * (P - 1) + 3
     patterns = (np.arange(2**P) >> np.arange(P)[:, None] & 1).astype(bool)[..., None]
-    turned = np.empty((P, n), int)
+    turned = np.tile(np.arange(n), (P, 1))
     for k in range(P):
         turned[k, to_codes(patterns, "nri_uniform")] = to_codes(
             np.roll(patterns, k, 0), "nri_uniform"

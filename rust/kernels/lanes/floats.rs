@@ -1,6 +1,7 @@
 //! Samples of floats, in their own precision, and what counts as a tie among them.
 
 use bytemuck::Pod;
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::{Bits, Sample, Sweep, Visit};
@@ -8,15 +9,11 @@ use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::flags::flags;
 use crate::kernels::interpolation::{Window, sum};
-use crate::kernels::simd::{inlined, load};
+use crate::kernels::simd::{inlined, level, load, store};
 
 pub trait Float: Pod + SimdFloatElement {
     type Vector<S: Simd>: SimdFloat<S, Element = Self, Mask: SimdMask<S, Ints: SimdBase<S, ByteVector = S::u8s>>>;
     const MAX_EXP: i32;
-    /// Relative to `sum(weight * |corner|)`. The sample and the centre were each rounded by half an
-    /// epsilon when they were stored. Weights, products and two sums add as much each. In float64
-    /// there is room for the roundings of the script that made the image, too.
-    const TOLERANCE: Self;
 
     fn narrow(value: f64) -> Self;
 
@@ -27,7 +24,6 @@ pub trait Float: Pod + SimdFloatElement {
 impl Float for f32 {
     type Vector<S: Simd> = S::f32s;
     const MAX_EXP: i32 = Self::MAX_EXP;
-    const TOLERANCE: Self = 3.0 * Self::EPSILON;
 
     #[inline(always)]
     fn narrow(value: f64) -> Self {
@@ -43,7 +39,6 @@ impl Float for f32 {
 impl Float for f64 {
     type Vector<S: Simd> = S::f64s;
     const MAX_EXP: i32 = Self::MAX_EXP;
-    const TOLERANCE: Self = 9.0 * Self::EPSILON;
 
     #[inline(always)]
     fn narrow(value: f64) -> Self {
@@ -57,13 +52,43 @@ impl Float for f64 {
     }
 }
 
-/// Floats. A sample that is not a pixel ties if it is within [`Float::TOLERANCE`].
+/// Floats. A sample that is not a pixel ties with its centre if rounding could explain the gap.
 pub struct Reals<T> {
     pub pixels: Raster<T>,
     /// A power of two that brings differences into float32's range.
     pub scale: f64,
-    /// Without negative pixels the sum in the tolerance is the sample, and costs nothing.
-    pub signed: bool,
+}
+
+/// Float32 has few bits to spare. So the centre is taken from each corner first, and only the
+/// roundings of the stored pixels grow with a baseline.
+pub struct Singles {
+    pub(super) reals: Reals<f32>,
+    /// [`Self::slack`] for the square of pixels that starts at each.
+    slacks: Raster<f32>,
+}
+
+impl Singles {
+    pub fn new(reals: Reals<f32>) -> Result<Self> {
+        #[inline(always)]
+        fn fill<S: Simd>(simd: S, upper: &[f32], lower: &[f32], slacks: &mut [f32]) {
+            for vector in 0..(lower.len() - 1) / S::f32s::LEN {
+                let at = vector * S::f32s::LEN;
+                let [a, b]: [S::f32s; 2] = [load(simd, upper, at), load(simd, upper, at + 1)];
+                let [c, d]: [S::f32s; 2] = [load(simd, lower, at), load(simd, lower, at + 1)];
+                store(Singles::slack::<S>(a.min(b).min(c.min(d)), a.max(b).max(c.max(d))), slacks, at);
+            }
+        }
+        let (pixels, mut slacks) = (&reals.pixels, Raster::new(reals.pixels.rect)?);
+        dispatch!(level(), simd => fill(simd, pixels, &pixels[pixels.rect.width()..], &mut slacks));
+        Ok(Self { reals, slacks })
+    }
+
+    /// The widest tie among corners from `low` to `high`. The sample and the centre were each stored
+    /// with an error of half an epsilon. Steps, weights, products and sums add as much of the steps.
+    #[inline(always)]
+    fn slack<S: Simd>(low: S::f32s, high: S::f32s) -> S::f32s {
+        high.max(-low) * f32::EPSILON + (high - low) * (2.0 * f32::EPSILON)
+    }
 }
 
 /// A filtered, standardised image in float32. A sample ties if it is within [`Level::slack`].
@@ -102,6 +127,11 @@ pub(super) struct Gap<S: Simd, T: Float> {
 }
 
 impl<S: Simd, T: Float> Gap<S, T> {
+    #[inline(always)]
+    fn within(slack: T::Vector<S>, difference: T::Vector<S>, d: T::Vector<S>) -> Self {
+        Self { difference, slack, at_least: difference.simd_ge(-slack), d }
+    }
+
     /// For a `difference` that has not been rounded, and is `unit` times `d`.
     #[inline(always)]
     pub(super) fn exact(difference: T::Vector<S>, unit: f64) -> Self {
@@ -132,35 +162,73 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k * S::f32s::LEN)))));
     }
 
+    /// For a tap that is a pixel, which needs no tolerance.
     #[inline(always)]
-    pub(super) fn reals<T: Float>(self, reals: &Reals<T>) {
+    fn pixel<T: Float>(self, reals: &Reals<T>) {
+        let (simd, window, unit) =
+            (self.simd, Window::new(&reals.pixels, self.tap, &self.run), reals.scale.recip());
+        let vector = inlined!(|pixels, at| load::<S, T::Vector<S>>(simd, pixels, at));
+        self.gaps::<T>(
+            unit,
+            inlined!(|at| Gap::exact(vector(window.corners[0], at) - vector(window.centre, at), unit)),
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn singles(self, Singles { reals, slacks }: &Singles) {
+        if self.tap.exact {
+            return self.pixel(reals);
+        }
         let (simd, tap, window) = (self.simd, self.tap, Window::new(&reals.pixels, self.tap, &self.run));
-        let gain = tap.share * reals.scale;
-        let (weights, scaled) =
-            (tap.weights.map(T::narrow), tap.weights.map(|weight| T::narrow(weight * gain)));
-        let centres = inlined!(|at| load::<S, T::Vector<S>>(simd, window.centre, at));
-        let step =
-            inlined!(|at, k: usize| load::<S, T::Vector<S>>(simd, window.corners[k], at) - centres(at));
-        let terms = inlined!(|at| window.terms::<S, T::Vector<S>>(simd, at, weights));
-        let gap = inlined!(|at, bulk: T::Vector<S>| {
-            let (difference, slack) = (sum(terms(at)) - centres(at), bulk * T::TOLERANCE);
-            let term = inlined!(|k| step(at, k) * scaled[k]);
-            let d = sum([term(0), term(1), term(2), term(3)]);
-            Gap::<S, T> { difference, slack, at_least: difference.simd_ge(-slack), d }
+        let (weights, gain) = (tap.weights.map(f32::narrow), tap.share * reals.scale);
+        let gap = inlined!(|at, slack| {
+            let difference: S::f32s = window.steps(simd, at, weights);
+            Gap::<S, f32>::within(slack, difference, difference * gain as f32)
         });
-        let unit = gain.recip();
-        if tap.exact {
-            self.gaps::<T>(unit, inlined!(|at| Gap::exact(step(at, 0), unit)));
-        } else if reals.signed {
+        let mut weighted = (0..4).filter(|&k| tap.weights[k] > 0.0).map(|k| window.corners[k]);
+        if let [Some(first), second, None] = std::array::from_fn(|_| weighted.next()) {
+            // A sample on a row or a column lies between two pixels. The other two must not count.
+            let second = second.unwrap_or(window.centre);
             self.gaps(
-                unit,
+                gain.recip(),
+                inlined!(|at| {
+                    let (a, b): (S::f32s, S::f32s) = (load(simd, first, at), load(simd, second, at));
+                    gap(at, Singles::slack::<S>(a.min(b), a.max(b)))
+                }),
+            );
+        } else {
+            let slacks = Window::new(slacks, tap, &self.run).corners[0];
+            self.gaps(gain.recip(), inlined!(|at| gap(at, load(simd, slacks, at))));
+        }
+    }
+
+    /// Unless the pixels are `signed`, the sum in the tolerance is the sample, and costs nothing.
+    #[inline(always)]
+    pub(super) fn doubles(self, reals: &Reals<f64>, signed: bool) {
+        /// Relative to `sum(weight * |corner|)`: for storing the sample and the centre, for the weights,
+        /// products and sums, and for a few steps of the script that made the image.
+        const TOLERANCE: f64 = 9.0 * f64::EPSILON;
+        if self.tap.exact {
+            return self.pixel(reals);
+        }
+        let (simd, tap, window) = (self.simd, self.tap, Window::new(&reals.pixels, self.tap, &self.run));
+        let (weights, gain) = (tap.weights, tap.share * reals.scale);
+        let scaled = weights.map(|weight| weight * gain);
+        let terms = inlined!(|at| window.terms::<S, S::f64s>(simd, at, weights));
+        let gap = inlined!(|at, bulk: S::f64s| {
+            let difference = sum(terms(at)) - load::<S, S::f64s>(simd, window.centre, at);
+            Gap::<S, f64>::within(bulk * TOLERANCE, difference, window.steps(simd, at, scaled))
+        });
+        if signed {
+            self.gaps(
+                gain.recip(),
                 inlined!(|at| {
                     let [a, b, c, d] = terms(at);
                     gap(at, sum([a.abs(), b.abs(), c.abs(), d.abs()]))
                 }),
             );
         } else {
-            self.gaps(unit, inlined!(|at| gap(at, sum(terms(at)))));
+            self.gaps(gain.recip(), inlined!(|at| gap(at, sum(terms(at)))));
         }
     }
 

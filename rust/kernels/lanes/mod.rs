@@ -9,7 +9,7 @@ mod integers;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-pub use floats::{Float, Level, Reals};
+pub use floats::{Float, Level, Reals, Singles};
 
 use super::flags::{Flags, weave};
 use super::patterns::RUN;
@@ -25,8 +25,12 @@ pub enum Pixels {
     Whole(Raster<f64>),
     /// ...or more.
     Longs(Raster<u64>),
-    Singles(Reals<f32>),
-    Doubles(Reals<f64>),
+    Singles(Singles),
+    /// `signed` if any pixel may be negative.
+    Doubles {
+        reals: Reals<f64>,
+        signed: bool,
+    },
     Level(Level),
 }
 
@@ -38,8 +42,10 @@ impl Pixels {
         match self {
             Self::Words(pixels) => pixels.rect,
             Self::Longs(pixels) => pixels.rect,
-            Self::Whole(pixels) | Self::Doubles(Reals { pixels, .. }) => pixels.rect,
-            Self::Singles(Reals { pixels, .. }) | Self::Level(Level { pixels, .. }) => pixels.rect,
+            Self::Whole(pixels) => pixels.rect,
+            Self::Singles(singles) => singles.reals.pixels.rect,
+            Self::Doubles { reals, .. } => reals.pixels.rect,
+            Self::Level(level) => level.pixels.rect,
         }
     }
 
@@ -48,7 +54,7 @@ impl Pixels {
         match self {
             Self::Words(_) => 1,
             Self::Singles(_) | Self::Level(_) => 2,
-            Self::Whole(_) | Self::Longs(_) | Self::Doubles(_) => 3,
+            Self::Whole(_) | Self::Longs(_) | Self::Doubles { .. } => 3,
         }
     }
 
@@ -74,8 +80,8 @@ impl Pixels {
             Self::Words(pixels) => sweep.words(pixels),
             Self::Whole(pixels) => sweep.whole(pixels),
             Self::Longs(pixels) => sweep.longs(pixels),
-            Self::Singles(reals) => sweep.reals(reals),
-            Self::Doubles(reals) => sweep.reals(reals),
+            Self::Singles(singles) => sweep.singles(singles),
+            Self::Doubles { reals, signed } => sweep.doubles(reals, *signed),
             Self::Level(level) => sweep.level(level),
         }
     }
