@@ -195,26 +195,49 @@ impl<'a> Strip<'a> {
 
     /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`].
     pub fn variances(&self, out: &mut [f64]) -> Result<()> {
-        let (height, points) = (self.area.height(), self.circle.points() as f64);
-        let mut sums = Buffer::<f64>::new(height * 2 * WIDTH)?;
-        let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
-        // For floats, the first sample and the sums about it.
-        let mut near = Buffer::<f64>::new(if self.float { height * 3 * WIDTH } else { 0 })?;
-        let (firsts, near) = near.split_at_mut(if self.float { height * WIDTH } else { 0 });
-        let (firsts, near): (&mut [Row], &mut [Sums]) =
-            (firsts.as_chunks_mut().0, bytemuck::cast_slice_mut(near));
-        dispatch!(level(), simd => {
-            self.sweep(simd, &self.circle.in_order, inlined!(|p, samples| {
-                for (row, sums) in sums.iter_mut().enumerate() {
-                    let near = firsts.get_mut(row).zip(near.get_mut(row));
-                    accumulate(simd, samples.row(simd, row), p == 0, sums, near);
+        let (points, (out, _)) = (self.circle.points() as f64, out.as_chunks_mut::<WIDTH>());
+        let variance =
+            inlined!(move |[sum, squares]: &Sums, x: usize| (squares[x] - sum[x] * sum[x] / points) / points);
+        let plain = self.sums::<false>()?;
+        let is_noise =
+            inlined!(|variance: f64, squares: f64| variance.is_nan() | (variance <= TOLERANCE * squares));
+        let any_noise = vectorized(inlined!(|| {
+            let mut any = false;
+            for (out, sums) in out.iter_mut().zip(&plain[..]) {
+                for (x, out) in out.iter_mut().enumerate() {
+                    *out = if variance(sums, x) == 0.0 { f64::NAN } else { variance(sums, x) };
+                    any |= is_noise(*out, sums[1][x]);
                 }
-            }))?;
-            for (row, (out, sums)) in out.as_chunks_mut().0.iter_mut().zip(&*sums).enumerate() {
-                variances(sums, near.get(row), points, out);
             }
-            Ok(())
-        })
+            any
+        }));
+        if self.float && any_noise {
+            // Where cancellation leaves only noise, the sums about the first sample take over.
+            let near = self.sums::<true>()?;
+            vectorized(inlined!(|| {
+                for ((out, [_, squares]), near) in out.iter_mut().zip(&plain[..]).zip(&near[..]) {
+                    for (x, (out, &squares)) in out.iter_mut().zip(squares).enumerate() {
+                        let near = variance(near, x);
+                        let near =
+                            if near > TOLERANCE * TOLERANCE / points * squares { near } else { f64::NAN };
+                        *out = if is_noise(*out, squares) { near } else { *out };
+                    }
+                }
+            }));
+        }
+        Ok(())
+    }
+
+    /// For each row, the sums over the samples in order: as they are, or `ABOUT_FIRST`.
+    fn sums<const ABOUT_FIRST: bool>(&self) -> Result<Buffer<Sums>> {
+        let (mut sums, mut firsts) =
+            (Buffer::new(self.area.height())?, Buffer::<Row>::new(self.area.height())?);
+        dispatch!(level(), simd => self.sweep(simd, &self.circle.in_order, inlined!(|p, samples| {
+            for (row, (sums, first)) in sums.iter_mut().zip(&mut firsts[..]).enumerate() {
+                accumulate::<_, ABOUT_FIRST>(simd, samples.row(simd, row), p == 0, first, sums);
+            }
+        })))?;
+        Ok(sums)
     }
 }
 
@@ -272,50 +295,23 @@ fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: im
 }
 
 #[inline(always)]
-fn accumulate<S: Simd>(
+fn accumulate<S: Simd, const ABOUT_FIRST: bool>(
     simd: S,
     sample: impl Fn(usize) -> S::f64s,
     is_first: bool,
-    sums: &mut Sums,
-    near: Option<(&mut Row, &mut Sums)>,
+    first: &mut Row,
+    [sum, squares]: &mut Sums,
 ) {
-    let add = inlined!(|g: S::f64s, [sum, squares]: &mut Sums, at: usize| {
+    for vector in 0..WIDTH / S::f64s::LEN {
+        let at = vector * S::f64s::LEN;
+        let mut g = sample(at);
+        if ABOUT_FIRST {
+            if is_first {
+                store(g, first, at);
+            }
+            g -= load::<S, S::f64s>(simd, first, at);
+        }
         store(if is_first { g } else { load::<S, S::f64s>(simd, sum, at) + g }, sum, at);
         store(if is_first { g * g } else { load::<S, S::f64s>(simd, squares, at) + g * g }, squares, at);
-    });
-    let vectors = (0..WIDTH / S::f64s::LEN).map(|vector| vector * S::f64s::LEN);
-    match near {
-        None => {
-            for at in vectors {
-                add(sample(at), sums, at);
-            }
-        }
-        Some((first, near)) => {
-            for at in vectors {
-                let g = sample(at);
-                if is_first {
-                    store(g, first, at);
-                }
-                add(g, sums, at);
-                add(g - load::<S, S::f64s>(simd, first, at), near, at);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn variances(sums: &Sums, near: Option<&Sums>, points: f64, out: &mut Row) {
-    let variance =
-        inlined!(|[sum, squares]: &Sums, x: usize| (squares[x] - sum[x] * sum[x] / points) / points);
-    for (x, out) in out.iter_mut().enumerate() {
-        *out = if variance(sums, x) == 0.0 { f64::NAN } else { variance(sums, x) };
-    }
-    if let Some(near) = near {
-        // Where cancellation leaves only noise, the sums about the first sample take over.
-        for (x, (out, squares)) in out.iter_mut().zip(&sums[1]).enumerate() {
-            let near = variance(near, x);
-            let near = if near > TOLERANCE * TOLERANCE / points * squares { near } else { f64::NAN };
-            *out = if *out > TOLERANCE * squares { *out } else { near };
-        }
     }
 }
