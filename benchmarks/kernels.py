@@ -52,10 +52,12 @@ def kernels():
         sample(feature.local_gradient_pattern, image),
     )
 
-    smoothing = partial(feature.local_cooccurrence_lbp, image, R=1, n_scales=2, sigma=8)
+    # One tile has no halo, which would grow with the filter.
+    tile = photo(256)
+    smoothing = partial(feature.local_cooccurrence_lbp, tile, R=1, n_scales=2, sigma=8)
     sizes = {"kernel_size": 17}, {"kernel_size": 9}
     # The image and its region are each filtered down and across.
-    yield "Two taps of a filter on 8 pixels", 3, 2, slope(smoothing, *sizes, 16 * image.size / 8)
+    yield "Two taps of a filter on 8 pixels", 3, 2, slope(smoothing, *sizes, 16 * tile.size / 8)
     X = np.random.default_rng(0).random((200, 2048))
     rows = {"X": X}, {"X": X[:, :1024].copy()}
     yield (

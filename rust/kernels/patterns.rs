@@ -1,6 +1,6 @@
 //! From a pixel's bits to its code.
 
-use std::ops::{BitAnd, BitOr, Shl, Shr};
+use std::ops::{Add, BitAnd, BitOr, Mul, Shl, Shr};
 
 use bytemuck::Pod;
 use fearless_simd::dispatch;
@@ -52,6 +52,8 @@ pub trait Code:
     + Send
     + Sync
     + Into<u64>
+    + Add<Output = Self>
+    + Mul<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
     + Shl<usize, Output = Self>
@@ -224,7 +226,8 @@ fn number_runs<T: Code>(codes: &mut [T], starts: &[u16], points: u16) {
             points.wrapping_sub(start)
         };
         let (longer, place) = (ones.min(points).saturating_sub(1), turn.wrapping_add(ones.min(1)));
-        *code = T::truncate((u32::from(longer) * u32::from(points) + u32::from(place)).into());
+        let [longer, points, place] = [longer, points, place].map(|part| T::truncate(part.into()));
+        *code = longer * points + place;
     }
 }
 

@@ -29,7 +29,7 @@ impl Colors<'_> {
                 workers.check()?;
                 if self.any_inside(
                     &self.read(tile, None)?,
-                    inlined!(|[r, g, b]| !(is_byte(r) & is_byte(g) & is_byte(b))),
+                    inlined!(move |[r, g, b]| !(is_byte(r) & is_byte(g) & is_byte(b))),
                 )? {
                     continue 'gains;
                 }
@@ -55,7 +55,7 @@ impl Colors<'_> {
         for (tile, gray) in self.tiling().split(gray) {
             workers.check()?;
             let colors = self.read(tile, gain)?;
-            write_area(gray, &combined(&colors, inlined!(|rgb| narrow(rounded(luma(rgb)))))?, tile);
+            write_area(gray, &combined(&colors, inlined!(move |rgb| narrow(rounded(luma(rgb)))))?, tile);
             if let Some((_, hues)) = hues.as_mut().and_then(Iterator::next) {
                 write_area(hues, &combined(&colors, inlined!(|rgb| hue(rgb)))?, tile);
                 let has_color = inlined!(|rgb| matches!(range(rgb), [low, high] if low < high));
@@ -82,7 +82,7 @@ impl Colors<'_> {
     }
 
     fn any_inside(&self, colors: &[Raster<f64>; 3], test: impl Fn([f64; 3]) -> bool) -> Result<bool> {
-        let mut passes = combined(colors, inlined!(|rgb| u8::from(test(rgb))))?;
+        let mut passes = combined(colors, inlined!(move |rgb| u8::from(test(rgb))))?;
         if let Some(mask) = self.mask {
             passes.fill_outside(&mask.read(passes.rect)?, 0);
         }
@@ -92,7 +92,7 @@ impl Colors<'_> {
 
 fn combined<T: Pod>(colors: &[Raster<f64>; 3], f: impl Fn([f64; 3]) -> T) -> Result<Raster<T>> {
     let mut result = Raster::new(colors[0].rect)?;
-    result.update_with(colors.each_ref(), inlined!(|_, rgb| f(rgb)));
+    result.update_with(colors.each_ref(), inlined!(move |_, rgb| f(rgb)));
     Ok(result)
 }
 
