@@ -16,15 +16,6 @@ import databases
 from methods import PUBLISHED, SUITES
 
 CONDITIONS = [*databases.CHANGES, *databases.INVERSIONS]
-USUAL = [
-    "clean",
-    "rotated",
-    "rescaled",
-    "noise-0.02",
-    "noise-0.1",
-    "jpeg-30",
-    *databases.INVERSIONS,
-]
 
 
 def accuracy(classifier, train_rows, test_rows, labels, splits):
@@ -82,7 +73,7 @@ def main():
     parser.add_argument("--databases", nargs="+", help="these, or any folders of classes in it")
     parser.add_argument("--suite", choices=SUITES, default="all")
     parser.add_argument("--match", default="", help="only the methods whose name holds this")
-    parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=USUAL)
+    parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=CONDITIONS)
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
