@@ -23,6 +23,7 @@ SAME_IMAGE = {
     "standardised": lambda image: (image - image.mean()) / image.std(),
     "plus 2**62": lambda image: image.astype(np.int64) + 2**62,
     "times 2**20": lambda image: image.astype(np.int32) << 20,
+    "times 2**55": lambda image: image.astype(np.int64) << 55,
 }
 
 
@@ -30,7 +31,7 @@ SAME_IMAGE = {
 def test_a_crop_has_the_same_codes(seed):
     rng = np.random.default_rng(seed)
     P, R = RINGS[seed % 6]
-    image = list(SAME_IMAGE.values())[seed % 10](texture((150, 2300), seed) // 8)
+    image = list(SAME_IMAGE.values())[seed % len(SAME_IMAGE)](texture((150, 2300), seed) // 8)
     top, left, m = rng.integers(0, 100), rng.integers(0, 2200), int(np.ceil(R))
     whole = lbp_codes(image, P, R, "nri_uniform")[top + m : -m, left + m : -m]
     assert_array_equal(lbp_codes(image[top:, left:], P, R, "nri_uniform", mode="valid"), whole)
@@ -85,7 +86,9 @@ def every_result(image, workers):
     return [call(image, workers=workers) for call in calls]
 
 
-@pytest.mark.parametrize("change", ["float32", "plus 30000", "standardised", "times 2**20"])
+@pytest.mark.parametrize(
+    "change", ["float32", "plus 30000", "standardised", "times 2**20", "times 2**55"]
+)
 def test_results_are_identical_at_every_vector_level_and_thread_count(change):
     image = SAME_IMAGE[change](np.hstack([texture((290, 300)), page((290, 171))]))
     expected, levels = every_result(image, 1), _core.simd_levels()
