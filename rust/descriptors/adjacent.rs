@@ -46,15 +46,17 @@ impl Adjacent {
                 _ => vec![(ring(first), vec![[[0, d], [-d, d]], [[-d, 0], [-d, -d]]])],
             }
         };
-        let tables = settings.iter().flat_map(|setting| {
-            frames(setting).into_iter().map(|(_, couples)| (setting[0] + setting[1], 512 * couples.len()))
-        });
+        let with_tables = |setting: &[usize; 2]| {
+            let margin = setting[0] + setting[1];
+            frames(setting).into_iter().map(move |frame| ((margin, 512 * frame.1.len()), frame))
+        };
+        let (tables, frames): (Vec<_>, Vec<_>) = settings.iter().flat_map(with_tables).unzip();
         let layout = Layout {
             bins: settings.len() * if variant == Variant::RotationInvariant { 136 } else { 1024 },
             pair_reach: settings.iter().map(|&[_, distance]| distance).max().unwrap_or(0),
             ..Layout::new(24 * settings.len(), tables)
         };
-        Self { frames: settings.iter().flat_map(frames).collect(), settings, variant, layout }
+        Self { frames, settings, variant, layout }
     }
 }
 

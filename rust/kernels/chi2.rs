@@ -1,14 +1,14 @@
 //! The chi-square distance: the sum of `(a - b)^2 / (a + b)`, with 0/0 = 0.
 
-use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, f64x8};
 
+use super::lanes::Float;
 use super::simd::{inlined, level};
 
-/// A float type. Its vectors are 512 bits on every CPU, so that sums are added in the same order.
-pub trait Real: Pod + Send + Sync + SimdFloatElement + Into<f64> {
-    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+/// A float type. Its `Wide` vectors are 512 bits on every CPU, so that sums are added in the same order.
+pub trait Real: Float + Send + Sync + Into<f64> {
+    type Wide<S: Simd>: SimdFloat<S, Element = Self>;
     /// Rows are scaled so that their largest value is about `2^TOP`. The cubes in [`distances`]
     /// then stay finite, and the squares of far smaller values stay normal.
     const TOP: i32;
@@ -16,27 +16,20 @@ pub trait Real: Pod + Send + Sync + SimdFloatElement + Into<f64> {
     const SPAN: i32;
     /// Stands in for a denominator of zero. Its square is a normal number.
     const TINY: Self;
-    fn narrow(value: f64) -> Self;
 }
 
 impl Real for f32 {
-    type Vector<S: Simd> = f32x16<S>;
+    type Wide<S: Simd> = f32x16<S>;
     const TOP: i32 = 39;
     const SPAN: i32 = 47;
     const TINY: Self = 2e-19;
-    fn narrow(value: f64) -> Self {
-        value as Self
-    }
 }
 
 impl Real for f64 {
-    type Vector<S: Simd> = f64x8<S>;
+    type Wide<S: Simd> = f64x8<S>;
     const TOP: i32 = 330;
     const SPAN: i32 = 500;
     const TINY: Self = 2e-154;
-    fn narrow(value: f64) -> Self {
-        value
-    }
 }
 
 /// Rows are padded with zeros to a multiple of this many values.
@@ -49,15 +42,13 @@ pub const STEP: usize = 32;
 pub fn distances<T: Real>(row: &[T], others: &[T], scale: Option<f64>, out: &mut [T]) {
     #[inline(always)]
     fn distance<S: Simd, T: Real, const SCALED: bool>(simd: S, a: &[T], b: &[T]) -> T {
-        let n = T::Vector::<S>::LEN;
-        let zero = T::Vector::<S>::splat(simd, T::default());
+        let n = T::Wide::<S>::LEN;
+        let zero = T::Wide::<S>::splat(simd, T::default());
         let mut sums = zero;
         for (a, b) in a.chunks_exact(2 * n).zip(b.chunks_exact(2 * n)) {
             let term = inlined!(|at: usize| {
-                let (a, b) = (
-                    T::Vector::from_slice(simd, &a[at..at + n]),
-                    T::Vector::from_slice(simd, &b[at..at + n]),
-                );
+                let (a, b) =
+                    (T::Wide::from_slice(simd, &a[at..at + n]), T::Wide::from_slice(simd, &b[at..at + n]));
                 (a - b, a + b)
             });
             let ((d, q), (e, s)) = (term(0), term(n));

@@ -136,12 +136,7 @@ impl<S: Simd, T: Float> Gap<S, T> {
     #[inline(always)]
     pub(super) fn exact(difference: T::Vector<S>, unit: f64) -> Self {
         let slack = T::Vector::splat(difference.token(), T::default());
-        Self {
-            difference,
-            slack,
-            at_least: difference.simd_ge(slack),
-            d: difference * T::narrow(unit.recip()),
-        }
+        Self::within(slack, difference, difference * T::narrow(unit.recip()))
     }
 }
 
