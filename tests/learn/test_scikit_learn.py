@@ -18,6 +18,7 @@ from sklearn.utils import estimator_checks
 from sklbp import learn
 from sklbp.datasets import load_textures
 from sklbp.feature import letrist
+from sklbp.learn._base import thread_count
 
 IMAGES, LABELS = load_textures(n_per_class=6, size=48)
 ON_MATRICES = [
@@ -123,3 +124,12 @@ def test_a_later_format_is_refused():
     model = learn.LCoLBP()
     with pytest.raises(ValueError, match=r"format 99.*upgrade"):
         model.__setstate__(model.__getstate__() | {"_format_version": 99})
+
+
+def test_n_jobs_of_none_follows_joblib():
+    assert thread_count(None) == 1
+    with joblib.parallel_config(n_jobs=-1):
+        assert thread_count(None) == thread_count(-1)
+        assert thread_count(1) == 1
+    with joblib.parallel_config(n_jobs=2):
+        assert thread_count(None) == thread_count(2)

@@ -1,7 +1,7 @@
 """Models stored by earlier releases still open, and give what they gave then.
 
-Each file in `stored/` is a pickle of (fitted estimator, method, input, output) tuples. Add one with
-each new format version, and never change an old one.
+Each file in `stored/` is a pickle of (fitted estimator, method, input, output) tuples.
+`store_models.py` writes one for each new format version. Never change an old one.
 """
 
 import pickle

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
 
 from .. import _checks, _core
 
-#: Raise this when fitted state changes its meaning, and migrate older states in `__setstate__`.
-FORMAT_VERSION = 1
+#: Raise this when fitted state changes its meaning, and migrate older states in `_migrate`.
+FORMAT_VERSION = 2
 
 
 class Estimator(BaseEstimator):
@@ -24,6 +25,14 @@ class Estimator(BaseEstimator):
                 f"reads up to format {FORMAT_VERSION}; upgrade scikit-lbp"
             )
         super().__setstate__(state)
+        if version < FORMAT_VERSION:
+            self._migrate(version)
+
+    def _migrate(self, version: int) -> None:
+        """Update the attributes, which were just read from this earlier format.
+
+        An override calls its parent's first, then sets what each later format has added.
+        """
 
 
 def takes_images(tags: Any) -> Any:
@@ -34,7 +43,12 @@ def takes_images(tags: Any) -> Any:
 
 
 def thread_count(n_jobs: Any) -> int:
-    """Return the number of threads: None is one, -1 all cores, -2 all but one, and so on."""
+    """Return the number of threads: -1 is all cores, -2 all but one, and so on.
+
+    As in scikit-learn, None is one unless `joblib.parallel_config` says otherwise.
+    """
+    if n_jobs is None:
+        n_jobs = get_active_backend()[1]
     jobs = 1 if n_jobs is None else _checks.whole("n_jobs", n_jobs, -1024)
     if jobs == 0:
         raise ValueError("n_jobs must be a positive number, or -1 for all cores, got 0")
