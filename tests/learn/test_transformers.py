@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
 from sklbp import feature
-from sklbp.learn import DescriptorTransformer, LBPHistogram, LCoLBP, SortedLBP, _stream
+from sklbp.learn import DescriptorTransformer, LBPHistogram, LCoLBP, SortedLBP, _items, _stream
 
 STACK = np.array([texture((40, 44), seed) for seed in range(6)])
 RGB = data.chelsea()[100:160, 150:220]
@@ -258,3 +258,15 @@ def test_a_collection_through_joblibs_dask_back_end(tmp_path):
             joblib.delayed(model.transform)(part) for part in np.array_split(paths, 3)
         )
     assert_array_equal(np.vstack(parts), clone(model).transform(STACK))
+
+
+@each_kind
+@pytest.mark.parametrize("color", ["gray", "channels"])
+@pytest.mark.parametrize("axis", [0, 1, 2, -3])
+def test_channels_may_lie_on_any_axis(kind, color, axis, tmp_path):
+    images = np.stack([RGB, RGB[::-1]])
+    moved = np.moveaxis(images, 3, axis % 3 + 1)
+    expected = kind(color=color).fit_transform(images)
+    planes = [_items.read(image) for image in images]
+    for X in moved, list(moved), da.from_array(moved), saved(tmp_path, images), planes:
+        assert_allclose(kind(color=color, channel_axis=axis).fit_transform(X), expected, 1e-8)

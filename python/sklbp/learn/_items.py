@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image
 
+from .. import _checks
 from .._files import mask_of, pixels_of, read_image
 from ..feature import _arrays
 from ..feature._arrays import Array
@@ -16,6 +18,16 @@ Loader: TypeAlias = Callable[[Any], Any] | None
 PATHS = (str, os.PathLike)
 
 _EXPECTED = "X must be a sequence of images or paths, or an (N, H, W) or (N, H, W, C) array"
+
+
+@dataclass(frozen=True)
+class Planes:
+    """An item as it was read, before any conversion of colour. It is an item itself."""
+
+    #: (channels, H, W) pixels.
+    pixels: Array
+    #: The region, as booleans of shape (H, W) or (channels, H, W). None is the whole image.
+    inside: Array | None = None
 
 
 class Loaded(NamedTuple):
@@ -28,7 +40,15 @@ class Loaded(NamedTuple):
     hues: Array | None = None
 
 
-def as_sequence(X: Any) -> Any:
+def check_options(loader: Any, channel_axis: Any) -> None:
+    """Refuse a `loader` or `channel_axis` that no item could be read with."""
+    if not (loader is None or callable(loader)):
+        raise TypeError(f"loader must be a function of a path, or None, got {loader!r}")
+    if channel_axis is not None:
+        _checks.whole("channel_axis", channel_axis, -3, 2)
+
+
+def as_sequence(X: Any, channel_axis: int | None = -1) -> Any:
     """Return `X` as something whose items can be had by position."""
     if isinstance(X, PATHS):
         raise TypeError(f"{_EXPECTED}, got the path {X!r}; pass [path], or see load_folder")
@@ -68,11 +88,15 @@ def name_of(index: int, item: Any) -> str:
     return f"item {index}" + (f" ({', '.join(paths)})" if paths else "")
 
 
-def load(item: Any, color: str, loader: Loader) -> Loaded:
+def read(item: Any, loader: Loader = None, channel_axis: int | None = -1) -> Planes:
     """Read and check one item."""
+    if isinstance(item, Planes):
+        return item
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
     if isinstance(item, list) and len(item) == 2 and np.ndim(item[0]) != 1:
         raise TypeError("an image and its mask must be a tuple, (image, mask), not a list")
+    if isinstance(image, Image.Image) or (isinstance(image, PATHS) and not loader):
+        channel_axis = -1
     image = _pixels(image, loader, pixels_of)
     # A few columns are what a row of a colour image looks like.
     if image.ndim not in (2, 3) or image.shape[1:] in ((3,), (4,)):
@@ -81,8 +105,12 @@ def load(item: Any, color: str, loader: Loader) -> Loaded:
         )
     if mask is not None:
         mask = _pixels(mask, loader, mask_of)
-    planes, inside = _arrays.as_stack(image, mask, -1 if image.ndim == 3 else None)
-    return in_color(planes if planes.ndim == 3 else planes[None], inside, color)
+    planes, inside = _arrays.as_stack(image, mask, channel_axis if image.ndim == 3 else None)
+    return Planes(planes if planes.ndim == 3 else planes[None], inside)
+
+
+#: What `read` raises for a bad item.
+ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
 
 
 def _pixels(source: Any, loader: Loader, convert: Callable[[Image.Image], Array]) -> Array:

@@ -103,6 +103,7 @@ class LCoLBP(ImageTransformer):
         scale: bool = True,
         grid: Grid = None,
         color: str = "gray",
+        channel_axis: int | None = -1,
         loader: _items.Loader = None,
         on_error: str = "raise",
         dtype: DTypeLike = np.float64,
@@ -118,19 +119,19 @@ class LCoLBP(ImageTransformer):
         self.weight_exponent = weight_exponent
         self.keep = keep
         self.scale = scale
-        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the bins from the items of `X`, as `transform` takes them. `y` is ignored."""
-        return self._learn(_items.as_sequence(X), resume=False)
+        return self._learn(_items.as_sequence(X, self.channel_axis), resume=False)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from these items and all earlier ones, as `fit` would from them all."""
-        return self._learn(_items.as_sequence(X), resume=hasattr(self, "sums_"))
+        return self._learn(_items.as_sequence(X, self.channel_axis), resume=hasattr(self, "sums_"))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn from the items of `X` and return their features, describing each only once."""
-        X = _items.as_sequence(X)
+        X = _items.as_sequence(X, self.channel_axis)
         if _arrays.is_lazy(X):
             return self.fit(X)._transform(X)
         # All the bins are 2.5 times the result. Until some are chosen, they wait in a file.

@@ -32,12 +32,12 @@ class StatelessTransformer(ImageTransformer):
             This transformer.
         """
         stream = self._stream(self._recipe(), fitted=False)
-        self.n_channels_ = stream.first_channels(_items.as_sequence(X))
+        self.n_channels_ = stream.first_channels(_items.as_sequence(X, self.channel_axis))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Describe each item, as `transform` does. `y` is ignored."""
-        X = _items.as_sequence(X)
+        X = _items.as_sequence(X, self.channel_axis)
         return self.fit(X)._transform(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -79,6 +79,7 @@ class LBPHistogram(StatelessTransformer):
         normalize: bool = True,
         grid: Grid = None,
         color: str = "gray",
+        channel_axis: int | None = -1,
         loader: _items.Loader = None,
         on_error: str = "raise",
         dtype: DTypeLike = np.float64,
@@ -90,7 +91,7 @@ class LBPHistogram(StatelessTransformer):
         self.method = method
         self.neighborhood = neighborhood
         self.normalize = normalize
-        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(lbp_histogram)
@@ -136,6 +137,7 @@ class SortedLBP(StatelessTransformer):
         distance: int = 1,
         grid: Grid = None,
         color: str = "gray",
+        channel_axis: int | None = -1,
         loader: _items.Loader = None,
         on_error: str = "raise",
         dtype: DTypeLike = np.float64,
@@ -149,7 +151,7 @@ class SortedLBP(StatelessTransformer):
         self.magnitude = magnitude
         self.ties = ties
         self.distance = distance
-        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(sorted_lbp)
@@ -190,6 +192,7 @@ class SurfaceLBP(StatelessTransformer):
         R: int | Sequence[int] = (1, 2, 3, 5, 8),
         grid: Grid = None,
         color: str = "hue",
+        channel_axis: int | None = -1,
         loader: _items.Loader = None,
         on_error: str = "raise",
         dtype: DTypeLike = np.float64,
@@ -197,7 +200,7 @@ class SurfaceLBP(StatelessTransformer):
         verbose: bool = False,
     ) -> None:
         self.R = R
-        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(surface_lbp)
@@ -242,6 +245,7 @@ class DescriptorTransformer(StatelessTransformer):
         params: dict[str, Any] | None = None,
         grid: Grid = None,
         color: str = "gray",
+        channel_axis: int | None = -1,
         loader: _items.Loader = None,
         on_error: str = "raise",
         dtype: DTypeLike = np.float64,
@@ -250,7 +254,7 @@ class DescriptorTransformer(StatelessTransformer):
     ) -> None:
         self.descriptor = descriptor
         self.params = params
-        self._set_batch(grid, color, loader, on_error, dtype, n_jobs, verbose)
+        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.__dict__.pop("defaults_", None)

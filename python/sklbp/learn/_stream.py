@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +16,13 @@ from ..feature._arrays import Array, as_stack
 from ..feature._describe import Recipe
 from . import _items
 from ._color import HUE_BINS
-from ._items import Loaded
+from ._items import ITEM_ERRORS, Loaded
 
 #: The pixels and features of one batch take about this much.
 BATCH_BYTES = 8 << 20
 HUE_PLAN = _core.Plan.values("hue", HUE_BINS)
 #: Colour helps most while it counts for much less than texture.
 _HUE_WEIGHT = 0.25
-_ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Stream:
 
     recipe: Recipe
     color: str
-    loader: _items.Loader
+    read: Callable[[Any], _items.Planes]
     on_error: str
     threads: int
     verbose: bool
@@ -100,8 +99,9 @@ class Stream:
 
     def _load(self, item: Any) -> Loaded | Exception:
         try:
-            return _items.load(item, self.color, self.loader)
-        except _ITEM_ERRORS as error:
+            planes = self.read(item)
+            return _items.in_color(planes.pixels, planes.inside, self.color)
+        except ITEM_ERRORS as error:
             return error
 
     def _loaded(self, X: Any) -> Iterator[Loaded | Exception]:
@@ -169,5 +169,5 @@ class Stream:
     def _fault(self, X: Any, index: int, error: Exception) -> None:
         message = f"{_items.name_of(self.first + index, X[index])}: {error}"
         if self.on_error == "raise":
-            raise next(kind for kind in _ITEM_ERRORS if isinstance(error, kind))(message) from error
+            raise next(kind for kind in ITEM_ERRORS if isinstance(error, kind))(message) from error
         warnings.warn(f"{message}; its features are NaN", stacklevel=2)

@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,6 +31,9 @@ _BATCH_DOCS = """grid : (int, int), optional
         'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded if the image holds integers
         or 8-bit values. 'channels' describes each channel, and concatenates them. A file's alpha
         channel is dropped either way.
+    channel_axis : int or None, optional
+        The axis of channels in one item, if that is an array of three dimensions: 0 for PyTorch's
+        (C, H, W). None says that no array has channels. An image file names its own axes.
     loader : callable, optional
         Takes a path and returns an array, in place of Pillow. It is called from several threads.
     on_error : {'raise', 'nan'}, optional
@@ -62,6 +66,7 @@ class ImageTransformer(TransformerMixin, Estimator):
         self,
         grid: Any,
         color: Any,
+        channel_axis: Any,
         loader: Any,
         on_error: Any,
         dtype: Any,
@@ -70,11 +75,17 @@ class ImageTransformer(TransformerMixin, Estimator):
     ) -> None:
         self.grid = grid
         self.color = color
+        self.channel_axis = channel_axis
         self.loader = loader
         self.on_error = on_error
         self.dtype = dtype
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            self.channel_axis = -1
 
     def _recipe(self) -> Recipe:
         raise NotImplementedError
@@ -93,8 +104,7 @@ class ImageTransformer(TransformerMixin, Estimator):
         return (stream.channels or 1) * math.prod(stream.recipe.shape) + stream.hue_width
 
     def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
-        if not (self.loader is None or callable(self.loader)):
-            raise TypeError(f"loader must be a function of a path, or None, got {self.loader!r}")
+        _items.check_options(self.loader, self.channel_axis)
         if np.dtype(self.dtype).kind != "f":
             raise ValueError(f"dtype must be a floating-point type, got {self.dtype!r}")
         color = _checks.option("color", self.color, self._COLORS)
@@ -102,7 +112,8 @@ class ImageTransformer(TransformerMixin, Estimator):
         known = getattr(self, "n_channels_", None) if fitted else None
         channels = known if color == "channels" else 1
         threads = thread_count(self.n_jobs)
-        return Stream(recipe, color, self.loader, on_error, threads, bool(self.verbose), channels)
+        read = partial(_items.read, loader=self.loader, channel_axis=self.channel_axis)
+        return Stream(recipe, color, read, on_error, threads, bool(self.verbose), channels)
 
     def _assemble(
         self, count: int, stream: Stream, batches: Iterable[tuple[list[int], Array]]
@@ -131,7 +142,7 @@ class ImageTransformer(TransformerMixin, Estimator):
         (N, n_features) ndarray
             A row for each item.
         """
-        return self._transform(_items.as_sequence(X))
+        return self._transform(_items.as_sequence(X, self.channel_axis))
 
     def _transform(self, X: Any) -> Array:
         """Do the work, outside the wrapper through which `set_output` gives the result an index."""
@@ -140,7 +151,9 @@ class ImageTransformer(TransformerMixin, Estimator):
             return self._assemble(_items.length(X), stream, stream.rows(X))
         from ._lazy import map_images
 
-        stream.channels = stream.channels or (X.shape[3] if X.ndim == 4 else 1)
+        stream.channels = stream.channels or (
+            X.shape[1:][self.channel_axis or 0] if X.ndim == 4 else 1
+        )
         return map_images(copy.copy(self)._transform_chunk, X, self._width(stream), self.dtype)
 
     def _chunk_stream(self, first: int) -> Stream:
