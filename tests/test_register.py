@@ -1,5 +1,7 @@
+import pickle
 import warnings
 
+import joblib
 import numpy as np
 import pytest
 import skimage.feature
@@ -53,12 +55,32 @@ def test_errors_are_as_before(calls):
         skimage.feature.local_binary_pattern(np.ones((3, 3), int), 8, 1, "riu2")
 
 
+def test_a_function_imported_earlier_can_still_be_pickled(calls):
+    assert pickle.loads(pickle.dumps(ORIGINAL)) is ORIGINAL
+
+
+def test_a_worker_process_that_is_sent_the_function_runs_ours(calls):
+    def count_calls(function):
+        from unittest import mock
+
+        ours = sklbp.feature.local_binary_pattern
+        with mock.patch("sklbp.feature.local_binary_pattern", wraps=ours) as spy:
+            function(np.eye(9, dtype=int), 8, 1)
+        return spy.call_count
+
+    functions = [skimage.feature.local_binary_pattern, ORIGINAL]
+    routed, plain = joblib.Parallel(2)(map(joblib.delayed(count_calls), functions))
+    assert routed > plain == 0
+
+
 def test_registering_twice_and_undoing_it():
     assert not hasattr(skimage.feature, "sorted_lbp")
     sklbp.register()
     sklbp.register()
     assert skimage.feature.sorted_lbp is feature.sorted_lbp
+    assert {"sorted_lbp", "canny"} <= set(dir(skimage.feature))
     sklbp.unregister()
+    assert "sorted_lbp" not in dir(skimage.feature)
     assert not hasattr(skimage.feature, "sorted_lbp")
     assert (
         skimage.feature.local_binary_pattern

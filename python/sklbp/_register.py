@@ -1,17 +1,16 @@
 """Speeding up code that calls scikit-image, without editing it."""
 
 import functools
-import importlib
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import skimage.feature
+from skimage.feature.texture import local_binary_pattern as _original
 
 from . import feature
 
-_ABSENT = object()
-#: Each (module, name) that has been set, and what was there before.
-_replaced: dict[tuple[Any, str], Any] = {}
+#: The names that have been set in `skimage.feature`, and what that module itself held for them.
+_replaced: dict[str, Any] = {}
 #: Beyond these, scikit-image's codes overflow, and ours would differ.
 _MOST_POINTS = {"default": 31, "ror": 31, "nri_uniform": 128, "uniform": 1024, "var": 1024}
 
@@ -23,6 +22,9 @@ def register() -> None:
     its own code otherwise. No result changes. Call this before any
     ``from skimage.feature import local_binary_pattern``, which keeps the function that it found.
 
+    A worker process that is sent the function gets the speed too. One that imports scikit-image
+    afresh must call `register` itself.
+
     Examples
     --------
     >>> import skimage.feature, sklbp
@@ -33,34 +35,32 @@ def register() -> None:
     """
     if _replaced:
         return
-    public, private = map(importlib.import_module, ["skimage.feature", "skimage.feature.texture"])
-    routed = _route(public.local_binary_pattern)
-    added = {name: getattr(feature, name) for name in feature.__all__ if not hasattr(public, name)}
-    changes = {(public, name): function for name, function in added.items()}
-    changes |= {(module, "local_binary_pattern"): routed for module in (public, private)}
-    for (module, name), function in changes.items():
-        _replaced[module, name] = getattr(module, name, _ABSENT)
-        setattr(module, name, function)
+    theirs = dir(skimage.feature)
+    changes = {name: getattr(feature, name) for name in feature.__all__ if name not in theirs}
+    names = sorted([*theirs, *changes])
+    # The module that defines the original keeps it, because pickle looks for it there.
+    changes |= {"local_binary_pattern": local_binary_pattern, "__dir__": names.copy}
+    _replaced.update({name: vars(skimage.feature).get(name) for name in changes})
+    vars(skimage.feature).update(changes)
 
 
 def unregister() -> None:
     """Undo `register`."""
     while _replaced:
-        (module, name), original = _replaced.popitem()
-        if original is _ABSENT:
-            delattr(module, name)
+        name, original = _replaced.popitem()
+        if original is None:
+            delattr(skimage.feature, name)
         else:
-            setattr(module, name, original)
+            setattr(skimage.feature, name, original)
 
 
-def _route(original: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(original)
-    def local_binary_pattern(image: Any, P: Any, R: Any, method: Any = "default") -> Any:
-        if _replaced and _is_identical(image, P, R, method):
-            return feature.local_binary_pattern(image, P, R, method)
-        return original(image, P, R, method)
-
-    return local_binary_pattern
+# This keeps its own module and name, so that a worker process that unpickles it gets the speed too.
+@functools.wraps(_original, assigned=["__doc__"])
+def local_binary_pattern(image: Any, P: Any, R: Any, method: Any = "default") -> Any:
+    """Run our function where it is identical to scikit-image's, and theirs elsewhere."""
+    if _is_identical(image, P, R, method):
+        return feature.local_binary_pattern(image, P, R, method)
+    return _original(image, P, R, method)
 
 
 def _is_identical(image: Any, P: Any, R: Any, method: Any) -> bool:
@@ -81,13 +81,10 @@ def _is_identical(image: Any, P: Any, R: Any, method: Any) -> bool:
 @functools.cache
 def _same_arithmetic() -> bool:
     """Return whether this scikit-image rounds as ours does. Builds that fuse multiplies do not."""
-    original = next(
-        value for (_, name), value in _replaced.items() if name == "local_binary_pattern"
-    )
     image = np.random.default_rng(0).integers(200, 202, (24, 24)).repeat(2, 0).repeat(2, 1)
     return all(
         np.array_equal(
-            original(image, 24, 2.3, m), feature.local_binary_pattern(image, 24, 2.3, m), True
+            _original(image, 24, 2.3, m), feature.local_binary_pattern(image, 24, 2.3, m), True
         )
         for m in ("default", "var")
     )
