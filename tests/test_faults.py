@@ -112,7 +112,8 @@ def test_joblib_workers_get_their_share_of_the_cores():
 
 
 def test_importing_the_features_loads_nothing_heavy():
-    script = (
-        "print(*{'scipy', 'skimage', 'sklearn', 'PIL', 'dask', 'matplotlib'} & set(sys.modules))"
-    )
+    script = """
+    heavy = {"scipy", "skimage", "sklearn", "dask", "matplotlib", "PIL", "tifffile", "imagecodecs"}
+    print(*heavy & set(sys.modules))
+    """
     assert run(script) == []

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from skimage import data
+from sklearn import config_context
 from sklearn.base import clone
 
 from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
@@ -213,6 +214,17 @@ def test_a_pandas_index_is_kept(kind, tmp_path):
         == list(model.transform(paths).index)
         == list("uvwxyz")
     )
+
+
+@each_kind
+def test_paths_are_the_index_of_a_table(kind, tmp_path):
+    paths, model = list(map(str, saved(tmp_path, STACK))), kind().set_output(transform="pandas")
+    for X in paths, np.array(paths), [(path, STACK[0] >= 0) for path in paths]:
+        for table in model.fit_transform(X), model.transform(X):
+            assert (list(table.index), list(table)) == (paths, list(model.get_feature_names_out()))
+    assert list(model.transform([paths[0], STACK[1]]).index) == [0, 1]
+    with config_context(transform_output="pandas"):
+        assert list(kind().fit_transform(paths).index) == paths
 
 
 @pytest.mark.parametrize("fixed", [{"grid": 2}, {"mask": STACK[0]}])

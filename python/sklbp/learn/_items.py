@@ -3,21 +3,28 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image
 
-from .. import _checks
-from .._files import mask_of, pixels_of, read_image
+from .. import _checks, _files
+from .._files import Picture
 from ..feature import _arrays
 from ..feature._arrays import Array
-from ._color import split_color
 
 Loader: TypeAlias = Callable[[Any], Any] | None
 PATHS = (str, os.PathLike)
+#: What `read` raises for a bad item.
+ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
+#: How a message says to describe each channel, whichever estimator it comes from.
+EACH_CHANNEL = "color='channels' (for TextureClassifier, features=SurfaceLBP(color='channels'))"
+_ONE_SLICE = "pass its slices as separate items"
+IF_A_VOLUME = f"if it is a volume, {_ONE_SLICE}"
 
 _EXPECTED = "X must be a sequence of images or paths, or an (N, H, W) or (N, H, W, C) array"
+#: The dimensions of space in an item.
+_SPATIAL = 2
 
 
 @dataclass(frozen=True)
@@ -29,15 +36,12 @@ class Planes:
     #: The region, as booleans of shape (H, W) or (channels, H, W). None is the whole image.
     inside: Array | None = None
 
-
-class Loaded(NamedTuple):
-    """An item, ready to be described."""
-
-    #: (planes, H, W) pixels.
-    planes: Array
-    inside: Array | None
-    #: With ``color="hue"``, the hue codes of an image that has colour.
-    hues: Array | None = None
+    @property
+    def inside_all(self) -> Array | None:
+        """The pixels that are inside the region in every channel, without an axis of channels."""
+        if self.inside is None or self.inside.ndim < self.pixels.ndim:
+            return self.inside
+        return np.asarray(self.inside.all(axis=0))
 
 
 def check_options(loader: Any, channel_axis: Any) -> None:
@@ -51,22 +55,22 @@ def check_options(loader: Any, channel_axis: Any) -> None:
 def as_sequence(X: Any, channel_axis: int | None = -1) -> Any:
     """Return `X` as something whose items can be had by position."""
     if isinstance(X, PATHS):
-        raise TypeError(f"{_EXPECTED}, got the path {X!r}; pass [path], or see load_folder")
+        hint = "list its images with load_folder" if os.path.isdir(X) else "pass [path]"
+        raise TypeError(f"{_EXPECTED}, got the path {X!r}; {hint}")
     if isinstance(X, Image.Image):
         raise TypeError(f"{_EXPECTED}, got one image; pass [image]")
-    kinds = [getattr(each, "dtype", None) for each in X] if type(X) is tuple and len(X) == 2 else []
-    if [kind == np.dtype(bool) for kind in kinds] == [False, True]:
-        raise TypeError(f"{_EXPECTED}, got one image and its mask; pass [(image, mask)]")
+    if type(X) is tuple and len(X) == 2 and _is_image_and_mask(*X):
+        raise TypeError(
+            f"{_EXPECTED}, got one image and its mask; pass [(image, mask)], or a list if they "
+            "are two images"
+        )
     if hasattr(X, "to_numpy"):
-        X = X.to_numpy()
+        # A DataArray may hold a Dask array, which is to stay lazy.
+        X = X.data if hasattr(X, "dims") and _arrays.is_lazy(X.data) else X.to_numpy()
     if isinstance(X, np.ndarray) and X.dtype.kind in "OU" and X.ndim == 2 and X.shape[1] <= 2:
         X = [row[0] if len(row) == 1 else tuple(row) for row in X]
-    shape = tuple(getattr(X, "shape", (0,)))
-    if len(shape) not in (1, 3, 4) or (len(shape) == 3 and shape[2] in (1, 3, 4)):
-        raise ValueError(
-            f"{_EXPECTED}, got shape {shape}; pass [image] for one image, and reshape "
-            "flattened images to (N, H, W)"
-        )
+    if hasattr(X, "shape"):
+        _check_batch_shape(tuple(X.shape), channel_axis)
     if isinstance(X, dict | set | frozenset) or not (np.iterable(X) or hasattr(X, "shape")):
         raise TypeError(f"{_EXPECTED}, got {type(X).__name__}")
     if not hasattr(X, "__getitem__"):
@@ -74,6 +78,38 @@ def as_sequence(X: Any, channel_axis: int | None = -1) -> Any:
     if length(X) == 0:
         raise ValueError(f"{_EXPECTED}, got an empty one")
     return X
+
+
+def _is_image_and_mask(first: Any, second: Any) -> bool:
+    """Return whether the second is booleans, or 0 and one other value, and the first is not."""
+
+    def likeness(value: Any) -> int:
+        if isinstance(value, Image.Image):
+            value = _files.pixels_of(value)
+        if (
+            getattr(value, "ndim", 0) < _SPATIAL
+            or (array := np.asarray(value)).dtype.kind not in "buif"
+        ):
+            return 0
+        has_two_values = array.any() and ((array == 0) | (array == array.max())).all()
+        return 2 if array.dtype == bool else int(has_two_values)
+
+    return likeness(second) > likeness(first)
+
+
+def _check_batch_shape(shape: tuple[Any, ...], channel_axis: Any) -> None:
+    if np.isnan(shape).any():
+        raise ValueError("X is a Dask array of unknown size; pass X.compute_chunk_sizes()")
+    if len(shape) == _SPATIAL + 1 and channel_axis in range(-3, 3):
+        if shape[int(channel_axis)] in (1, 3, 4):
+            raise ValueError(
+                f"{_EXPECTED}, got shape {shape}; pass [image] for one image with channels"
+                + ("" if channel_axis % 3 == 2 else ", or list(X) for grey images")
+            )
+    elif len(shape) not in (1, _SPATIAL + 1, _SPATIAL + 2):
+        hint = "pass [image] for one image, and reshape flattened images to (N, H, W)"
+        hint = f"each item is a volume, so {_ONE_SLICE}" if len(shape) > _SPATIAL else hint
+        raise ValueError(f"{_EXPECTED}, got shape {shape}; {hint}")
 
 
 def length(X: Any) -> int:
@@ -88,56 +124,93 @@ def name_of(index: int, item: Any) -> str:
     return f"item {index}" + (f" ({', '.join(paths)})" if paths else "")
 
 
+def paths_of(X: Any) -> list[Any] | None:
+    """Return the path of each item's image, or None unless all have one."""
+    if not isinstance(X, list | tuple | np.ndarray):
+        return None
+    images = [item[0] if isinstance(item, tuple) else item for item in X]
+    return images if all(isinstance(image, PATHS) for image in images) else None
+
+
 def read(item: Any, loader: Loader = None, channel_axis: int | None = -1) -> Planes:
-    """Read and check one item."""
+    """Read and check one item: an image, or an (image, mask) tuple."""
     if isinstance(item, Planes):
         return item
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
     if isinstance(item, list) and len(item) == 2 and np.ndim(item[0]) != 1:
         raise TypeError("an image and its mask must be a tuple, (image, mask), not a list")
-    if isinstance(image, Image.Image) or (isinstance(image, PATHS) and not loader):
-        channel_axis = -1
-    image = _pixels(image, loader, pixels_of)
-    # A few columns are what a row of a colour image looks like.
-    if image.ndim not in (2, 3) or image.shape[1:] in ((3,), (4,)):
-        raise ValueError(
-            f"{_EXPECTED}, but this item has shape {image.shape}; pass [image] for one image"
-        )
+    image = _opened(image, loader)
+    if isinstance(image, Picture):
+        pixels, axis = image.masked(), _axis_in_file(image, channel_axis)
+    else:
+        pixels, axis = image, _axis_in_array(image.shape, channel_axis)
     if mask is not None:
-        mask = _pixels(mask, loader, mask_of)
-    planes, inside = _arrays.as_stack(image, mask, channel_axis if image.ndim == 3 else None)
-    return Planes(planes if planes.ndim == 3 else planes[None], inside)
+        mask = _opened(mask, loader)
+        mask = _files.region_of(mask) if isinstance(mask, Picture) else mask
+        # PyTorch gives a mask one channel.
+        if axis is not None and mask.ndim == pixels.ndim and mask.shape[axis] == 1:
+            mask = mask.squeeze(axis)
+    planes, inside = _arrays.as_stack(pixels, mask, axis)
+    return Planes(planes[None] if axis is None else planes, inside)
 
 
-#: What `read` raises for a bad item.
-ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
-
-
-def _pixels(source: Any, loader: Loader, convert: Callable[[Image.Image], Array]) -> Array:
-    if isinstance(source, PATHS):
-        try:
-            source = loader(source) if loader else read_image(source, convert)
-        except (MemoryError, FileNotFoundError):
-            raise
-        except Exception as error:
-            hint = "" if loader else "; to read it another way, pass a loader"
-            raise ValueError(f"cannot read the file: {error}{hint}") from error
-    if isinstance(source, Image.Image):
-        return convert(source)
+def _opened(source: Any, loader: Loader) -> Picture | Array:
+    """Return the picture in a file or a PIL image, or else an array."""
+    try:
+        if isinstance(source, PATHS) and loader and (source := loader(source)) is None:
+            raise ValueError("the loader returned None")
+        if isinstance(source, (*PATHS, Image.Image)):
+            return _files.read(source)
+    except (MemoryError, FileNotFoundError):
+        raise
+    except Exception as error:
+        is_for_a_loader = isinstance(error, _files.UnsupportedError) and not loader
+        hint = "; pass a loader that returns its pixels" if is_for_a_loader else ""
+        raise ValueError(f"cannot read the file: {error}{hint}") from error
+    if source is None:
+        raise TypeError("it is None, as cv2.imread returns for a file that it cannot read")
     source = _arrays.in_memory(source)
     return source if isinstance(source, np.ndarray) else _arrays.real_array("image", source)
 
 
-def in_color(planes: Array, inside: Array | None, color: str) -> Loaded:
-    """Turn planes of channels into what `color` asks for."""
-    if color == "channels" or len(planes) == 1:
-        return Loaded(planes, inside)
-    if len(planes) != 3:
+def _axis_in_file(picture: Picture, channel_axis: int | None) -> int | None:
+    """Return the axis of channels, and refuse a picture that has other dimensions than an item."""
+    shape = picture.pixels.shape
+    if picture.axes is None:
+        # Bands are saved last, and are far fewer than rows. Anything else may well be slices.
+        is_plain = len(shape) != _SPATIAL + 1 or shape[-1] <= max(4, min(shape[:-1]) / 2)
+        if channel_axis == -1 and not is_plain:
+            raise _not_channels_last(shape)
+        return _axis_in_array(shape, channel_axis)
+    if len(picture.axes.removesuffix("C")) != _SPATIAL:
+        raise ValueError(f"it is a volume of shape {shape}, not an image; {_ONE_SLICE}")
+    return -1 if picture.axes.endswith("C") else None
+
+
+def _axis_in_array(shape: tuple[int, ...], channel_axis: int | None) -> int | None:
+    """Return the axis of channels in an array, which does not name its axes."""
+    # A few columns are what a row of a colour image looks like.
+    if len(shape) < _SPATIAL or shape[1:] in ((3,), (4,)):
         raise ValueError(
-            f"an image with {len(planes)} channels, on its last axis, has no grey version; drop an "
-            "alpha channel with image[..., :3], or give the transformer color='channels'"
+            f"{_EXPECTED}, but this item has shape {shape}; pass [image] for one image"
         )
-    if inside is not None and inside.ndim == planes.ndim:
-        inside = np.asarray(inside.all(axis=0))
-    gray, hues = split_color(planes, inside, hues=color == "hue")
-    return Loaded(gray[None], inside, hues)
+    if len(shape) == _SPATIAL:
+        return None
+    if len(shape) > _SPATIAL + 1 or channel_axis is None:
+        raise ValueError(f"it is a volume of shape {shape}, not an image; {_ONE_SLICE}")
+    # The default is doubted where the last two axes look like the rows and the columns.
+    first, rows, last = shape
+    if (
+        channel_axis == -1
+        and last > 4
+        and (first != rows == last or first <= max(4, min(rows, last) / 4))
+    ):
+        raise _not_channels_last(shape)
+    return int(channel_axis)
+
+
+def _not_channels_last(shape: tuple[int, ...]) -> ValueError:
+    return ValueError(
+        f"its shape is {shape}; {IF_A_VOLUME}. If its channels are first, pass channel_axis=0, or "
+        f"if they are last, channel_axis=2. Unless they are RGB, also pass {EACH_CHANNEL}"
+    )

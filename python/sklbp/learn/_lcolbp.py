@@ -66,8 +66,7 @@ class LCoLBP(ImageTransformer):
         The sums of all features, and of their square roots, over the learning images.
     n_images_seen_ : int
         The number of learning images.
-    n_channels_ : int
-        The number of planes described in each image.
+    {seen}
 
     References
     ----------
@@ -131,29 +130,30 @@ class LCoLBP(ImageTransformer):
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn from the items of `X` and return their features, describing each only once."""
-        X = _items.as_sequence(X, self.channel_axis)
-        if _arrays.is_lazy(X):
-            return self.fit(X)._transform(X)
+        items = _items.as_sequence(X, self.channel_axis)
+        if _arrays.is_lazy(items):
+            self.fit(items)
+            return self._transform(X, items, self._stream(self._recipe(), fitted=True))
         # All the bins are 2.5 times the result. Until some are chosen, they wait in a file.
         with SpooledTemporaryFile(4 * BATCH_BYTES) as spool:
             batches: list[tuple[list[int], tuple[int, ...]]] = []
 
             def spooled(stream: Stream) -> Iterator[tuple[list[int], Array]]:
-                for indices, rows in stream.rows(X):
+                for indices, rows in stream.rows(items):
                     spool.write(rows.data)
                     batches.append((indices, rows.shape))
                     yield indices, rows
 
-            params, stream = self._start(resume=False)
+            params, stream = self._start(items, resume=False)
             self._finish(params, stream, _add_up(spooled(stream), _NOTHING))
             spool.seek(0)
             again = (
                 (indices, np.frombuffer(spool.read(8 * rows * cols)).reshape(rows, cols))
                 for indices, (rows, cols) in batches
             )
-            return self._assemble(_items.length(X), stream, again)
+            return self._with_paths(X, items, self._assemble(_items.length(items), stream, again))
 
-    def _start(self, *, resume: bool) -> tuple[dict[str, Any], Stream]:
+    def _start(self, X: Any, *, resume: bool) -> tuple[dict[str, Any], Stream]:
         _checks.positive("keep", self.keep, 1)
         _checks.flag("scale", self.scale)
         names = [name for name in defaults_of(local_cooccurrence_lbp) if name != "pool"]
@@ -166,10 +166,13 @@ class LCoLBP(ImageTransformer):
             raise ValueError(
                 "the parameters have changed since the last fit; call fit to start again"
             )
-        return params, self._stream(recipe, fitted=resume)
+        stream = self._stream(recipe, fitted=resume)
+        if not resume:
+            stream.preview(X)
+        return params, stream
 
     def _learn(self, X: Any, *, resume: bool) -> Self:
-        params, stream = self._start(resume=resume)
+        params, stream = self._start(X, resume=resume)
         totals = _NOTHING
         if resume:
             totals = _Totals(self.n_images_seen_, self.sums_.ravel(), self.root_sums_.ravel())
@@ -178,8 +181,8 @@ class LCoLBP(ImageTransformer):
         from ._lazy import compute_chunks
 
         worker = copy.copy(self)
-        worker.params_, worker.n_channels_ = params, stream.first_channels(X)
-        stream.channels = worker.n_channels_
+        worker.params_ = params
+        worker._remember(stream)
         parts = compute_chunks(worker._add_up_chunk, X)
         sums: list[Any] = [sum(each) for each in zip(totals, *parts, strict=True)]
         return self._finish(params, stream, _Totals(*sums))
@@ -191,7 +194,7 @@ class LCoLBP(ImageTransformer):
         if totals.images == 0:
             raise ValueError("no item of X could be described, so there is nothing to learn from")
         self.params_: dict[str, Any] = params
-        self.n_channels_: int | None = stream.channels
+        self._remember(stream)
         self.n_images_seen_: int = totals.images
         self.sums_: Array = totals.sums.reshape(-1, stream.recipe.plan.bins)
         self.root_sums_: Array = totals.root_sums.reshape(self.sums_.shape)

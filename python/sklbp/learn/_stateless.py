@@ -10,6 +10,9 @@ from ..feature import _rings, lbp_histogram, sorted_lbp, surface_lbp
 from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Grid, Recipe, recipe_of
 from . import _items
+from ._color import Conversion
+from ._hue import WithHues
+from ._stream import Stream
 from ._transformer import REGION_ARGUMENTS, ImageTransformer, defaults_of, documented
 
 
@@ -17,7 +20,7 @@ class StatelessTransformer(ImageTransformer):
     """Can transform without being fitted."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters and, with ``color='channels'``, count the channels.
+        """Check the parameters, and note the depth and the channels of the first images.
 
         Parameters
         ----------
@@ -31,14 +34,19 @@ class StatelessTransformer(ImageTransformer):
         self
             This transformer.
         """
-        stream = self._stream(self._recipe(), fitted=False)
-        self.n_channels_ = stream.first_channels(_items.as_sequence(X, self.channel_axis))
+        self._fit(_items.as_sequence(X, self.channel_axis))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Describe each item, as `transform` does. `y` is ignored."""
-        X = _items.as_sequence(X, self.channel_axis)
-        return self.fit(X)._transform(X)
+        """Fit, and describe each item as `transform` does. `y` is ignored."""
+        items = _items.as_sequence(X, self.channel_axis)
+        return self._transform(X, items, self._fit(items))
+
+    def _fit(self, items: Any) -> Stream:
+        stream = self._stream(self._recipe(), fitted=False)
+        stream.preview(items)
+        self._remember(stream)
+        return stream
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -58,8 +66,7 @@ class LBPHistogram(StatelessTransformer):
 
     Attributes
     ----------
-    n_channels_ : int
-        The number of planes described in each image.
+    {seen}
 
     Examples
     --------
@@ -111,8 +118,7 @@ class SortedLBP(StatelessTransformer):
 
     Attributes
     ----------
-    n_channels_ : int
-        The number of planes described in each image.
+    {seen}
 
     Examples
     --------
@@ -163,7 +169,8 @@ class SurfaceLBP(StatelessTransformer):
 
     These are the default features of `TextureClassifier`. Besides the usual values, `color` takes
     'hue', the default here: the grey image's features, and then 49 bins of hue and saturation for
-    each cell. Those are all zero for a grey image, even one that is stored as RGB.
+    each cell. Those are all zero for a grey image, even one that is stored as RGB, and fade to zero
+    as an image nears grey.
 
     Parameters
     ----------
@@ -173,8 +180,9 @@ class SurfaceLBP(StatelessTransformer):
 
     Attributes
     ----------
-    n_channels_ : int
-        The number of planes described in each image.
+    {seen}
+    fades_hues_ : bool
+        False in a model stored in format 1, for which any trace of colour counts in full.
 
     Examples
     --------
@@ -205,8 +213,22 @@ class SurfaceLBP(StatelessTransformer):
     def _recipe(self) -> Recipe:
         return self._own_recipe(surface_lbp)
 
+    def _conversion(self, color: str, recipe: Recipe, *, fitted: bool) -> Conversion:
+        plain = super()._conversion(color, recipe, fitted=fitted)
+        fades = not fitted or getattr(self, "fades_hues_", True)
+        return WithHues(False, plain.rounds, recipe.grid, fades) if color == "hue" else plain
+
+    def _remember(self, stream: Stream) -> None:
+        super()._remember(stream)
+        self.fades_hues_ = True
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            self.fades_hues_ = False
+
     def _hue_width(self) -> int:
-        return self._stream(self._recipe(), fitted=True).hue_width
+        return self._stream(self._recipe(), fitted=True).extra_width
 
 
 @documented
@@ -225,8 +247,7 @@ class DescriptorTransformer(StatelessTransformer):
     ----------
     defaults_ : dict
         The function's defaults when this was fitted. A stored transformer keeps to them.
-    n_channels_ : int
-        The number of planes described in each image.
+    {seen}
 
     Examples
     --------
@@ -256,11 +277,11 @@ class DescriptorTransformer(StatelessTransformer):
         self.params = params
         self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fit(self, items: Any) -> Stream:
         self.__dict__.pop("defaults_", None)
-        super().fit(X, y)
+        stream = super()._fit(items)
         self.defaults_ = defaults_of(self.descriptor)
-        return self
+        return stream
 
     def _recipe(self) -> Recipe:
         params = self.params or {}

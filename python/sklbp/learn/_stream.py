@@ -5,24 +5,27 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from .. import _core
-from ..feature._arrays import Array, as_stack
+from ..feature._arrays import Array, as_stack, is_lazy
 from ..feature._describe import Recipe
 from . import _items
-from ._color import HUE_BINS
-from ._items import ITEM_ERRORS, Loaded
+from ._color import Conversion, Converted
+from ._depth import holds_bytes
+from ._items import ITEM_ERRORS, Planes
+
+T = TypeVar("T")
 
 #: The pixels and features of one batch take about this much.
 BATCH_BYTES = 8 << 20
-HUE_PLAN = _core.Plan.values("hue", HUE_BINS)
-#: Colour helps most while it counts for much less than texture.
-_HUE_WEIGHT = 0.25
+#: `fit` judges the depth of the training images from this many.
+_PREVIEWED = 4
 
 
 @dataclass
@@ -30,8 +33,8 @@ class Stream:
     """A descriptor, and how to feed it."""
 
     recipe: Recipe
-    color: str
-    read: Callable[[Any], _items.Planes]
+    conversion: Conversion
+    read: Callable[[Any], Planes]
     on_error: str
     threads: int
     verbose: bool
@@ -39,11 +42,29 @@ class Stream:
     channels: int | None
     #: The index of the first item, if these are part of a longer sequence.
     first: int = 0
+    #: The items that `preview` has read, by index, so that none is read twice.
+    _previewed: dict[int, Planes | Exception] = field(default_factory=dict)
 
-    @property
-    def hue_width(self) -> int:
-        """The number of hue features, which follow the descriptor's."""
-        return HUE_BINS * math.prod(self.recipe.grid or ()) if self.color == "hue" else 0
+    @cached_property
+    def extra_width(self) -> int:
+        """The number of features that follow the descriptor's."""
+        return len(self.conversion.extra_names())
+
+    def preview(self, X: Any) -> None:
+        """Learn the number of channels and the depth from the first items, for `fit`."""
+        seen: list[Planes] = []
+        for index in range(_items.length(X)):
+            size = sum(each.pixels.nbytes for each in seen)
+            if self.channels and (index >= _PREVIEWED or size >= BATCH_BYTES or is_lazy(X)):
+                break
+            self._previewed[index] = item = _caught(self.read, X[index])
+            if isinstance(item, Planes):
+                seen.append(item)
+                self.channels = self.channels or len(item.pixels)
+            elif self.channels is None and self.on_error == "raise":
+                self._fault(X, index, item)
+        has_bytes = X.dtype == np.uint8 if is_lazy(X) else seen and all(map(holds_bytes, seen))
+        self.conversion = replace(self.conversion, rounds=bool(has_bytes))
 
     def rows(self, X: Any) -> Iterator[tuple[list[int], Array]]:
         """Yield the indices and features of the items that could be described, batch by batch."""
@@ -54,28 +75,19 @@ class Stream:
                     yield described, features
                 bar.update(indices[-1] + 1 - bar.n)
 
-    def first_channels(self, X: Any) -> int | None:
-        """Return the number of planes in an item, reading as few as it takes."""
-        for index in range(_items.length(X) if self.channels is None else 0):
-            loaded = self._load(X[index])
-            if not isinstance(loaded, Exception):
-                return len(loaded.planes)
-            if self.on_error == "raise":
-                self._fault(X, index, loaded)
-        return self.channels
-
-    def _batches(self, X: Any) -> Iterator[tuple[list[int], list[Loaded]]]:
+    def _batches(self, X: Any) -> Iterator[tuple[list[int], list[Converted]]]:
         feature_bytes = 8 * math.prod(self.recipe.shape)
-        if isinstance(X, np.ndarray) and X.ndim == 3 and self.channels in (None, 1):
+        is_grey_stack = isinstance(X, np.ndarray) and X.ndim == 3 and self.channels in (None, 1)
+        if is_grey_stack and not (self.conversion.rounds and X.dtype.kind == "f"):
             # A stack goes to the core as it is, without a Python object for each image.
             self.channels = 1
             count = max(4 * self.threads, BATCH_BYTES // (X[0].nbytes + feature_bytes))
             for start in range(0, len(X), count):
                 part = X[start : start + count]
-                yield list(range(start, start + len(part))), [Loaded(*as_stack(part, None, 0))]
+                yield list(range(start, start + len(part))), [Converted(*as_stack(part, None, 0))]
             return
         indices: list[int] = []
-        stacks: list[Loaded] = []
+        stacks: list[Converted] = []
         size = 0
         for index, loaded in enumerate(self._loaded(X)):
             if isinstance(loaded, Exception):
@@ -84,9 +96,9 @@ class Stream:
             self.channels = self.channels or len(loaded.planes)
             if len(loaded.planes) != self.channels:
                 message = f"it has {len(loaded.planes)} channels where {self.channels} are expected"
-                self._fault(
-                    X, index, ValueError(f"{message}; color='gray' takes grey and RGB together")
-                )
+                if {len(loaded.planes), self.channels} == {1, 3}:
+                    message += "; color='gray' takes grey and RGB together"
+                self._fault(X, index, ValueError(message))
                 continue
             indices.append(index)
             stacks.append(loaded)
@@ -97,25 +109,22 @@ class Stream:
         if indices:
             yield indices, stacks
 
-    def _load(self, item: Any) -> Loaded | Exception:
-        try:
-            planes = self.read(item)
-            return _items.in_color(planes.pixels, planes.inside, self.color)
-        except ITEM_ERRORS as error:
-            return error
+    def _load(self, index: int, item: Any) -> Converted | Exception:
+        planes = self._previewed.pop(index, None) or _caught(self.read, item)
+        return planes if isinstance(planes, Exception) else _caught(self.conversion.apply, planes)
 
-    def _loaded(self, X: Any) -> Iterator[Loaded | Exception]:
+    def _loaded(self, X: Any) -> Iterator[Converted | Exception]:
         """Yield the items in order. Files are decoded on threads, a few ahead."""
-        pending: deque[Future[Loaded | Exception]] = deque()
+        pending: deque[Future[Converted | Exception]] = deque()
         pool = ThreadPoolExecutor(self.threads, "sklbp-reader")
         try:
             for index in range(_items.length(X)):
                 item = X[index]
                 is_quick = isinstance(item, np.ndarray) and (item.ndim == 2 or item.size < 2**16)
                 if self.threads == 1 or (is_quick and not pending):
-                    yield self._load(item)
+                    yield self._load(index, item)
                     continue
-                pending.append(pool.submit(self._load, item))
+                pending.append(pool.submit(self._load, index, item))
                 if len(pending) > 2 * self.threads:
                     yield pending.popleft().result()
             while pending:
@@ -124,10 +133,11 @@ class Stream:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _describe(
-        self, X: Any, indices: list[int], stacks: list[Loaded]
+        self, X: Any, indices: list[int], stacks: list[Converted]
     ) -> tuple[list[int], Array]:
         recipe = self.recipe
-        features, faults = self._run(recipe.plan, [(each.planes, each.inside) for each in stacks])
+        pairs = [(each.planes, each.inside) for each in stacks]
+        features, faults = _core.describe(recipe.plan, pairs, recipe.grid or (1, 1), self.threads)
         features, channels = features.reshape(len(indices), -1), self.channels or 1
         problems = {plane // channels: message for plane, message, _ in faults}
         if recipe.grid:
@@ -141,33 +151,26 @@ class Stream:
                 problems.setdefault(row, message)
         for row in sorted(problems):
             self._fault(X, indices[row], ValueError(problems[row]))
-        if self.color == "hue":
-            features = np.hstack([features, self._hue_features(stacks, len(indices))])
+        if self.extra_width:
+            features = np.hstack([features, np.zeros((len(features), self.extra_width))])
+            for row, each in enumerate(stacks):
+                if each.extra is not None:
+                    features[row, -self.extra_width :] = each.extra
         if not problems:
             return indices, features
         good = [row for row in range(len(indices)) if row not in problems]
         return [indices[row] for row in good], features[good]
-
-    def _hue_features(self, stacks: list[Loaded], count: int) -> Array:
-        """Return the weighted roots of each cell's hue histogram: zeros for a grey image."""
-        features = np.zeros((count, self.hue_width))
-        colored = {
-            row: (each.hues, each.inside)
-            for row, each in enumerate(stacks)
-            if each.hues is not None
-        }
-        if colored:
-            shares, _ = self._run(HUE_PLAN, list(colored.values()))
-            features[list(colored)] = _HUE_WEIGHT * np.sqrt(np.nan_to_num(shares)).reshape(
-                len(colored), -1
-            )
-        return features
-
-    def _run(self, plan: _core.Plan, stacks: Any) -> tuple[Array, list[tuple[int, str, bool]]]:
-        return _core.describe(plan, stacks, self.recipe.grid or (1, 1), self.threads)
 
     def _fault(self, X: Any, index: int, error: Exception) -> None:
         message = f"{_items.name_of(self.first + index, X[index])}: {error}"
         if self.on_error == "raise":
             raise next(kind for kind in ITEM_ERRORS if isinstance(error, kind))(message) from error
         warnings.warn(f"{message}; its features are NaN", stacklevel=2)
+
+
+def _caught(step: Callable[[Any], T], item: Any) -> T | Exception:
+    """Return the step's result, or the error that says what is wrong with the item."""
+    try:
+        return step(item)
+    except ITEM_ERRORS as error:
+        return error

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
@@ -15,10 +16,11 @@ from .. import _checks, _docstrings
 from ..feature import _arrays
 from ..feature._arrays import Array
 from ..feature._describe import Descriptor, Recipe, recipe_of
-from ..feature._names import default_channel_names, names_of, prefixed
+from ..feature._names import default_channel_names, names_of
 from . import _items
 from ._base import Estimator, takes_images, thread_count
-from ._stream import HUE_PLAN, Stream
+from ._color import Conversion
+from ._stream import Stream
 
 C = TypeVar("C", bound=type)
 
@@ -30,12 +32,12 @@ _BATCH_DOCS = """grid : (int, int), optional
     color : {'gray', 'channels'}, optional
         'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded if the image holds integers
         or 8-bit values. 'channels' describes each channel, and concatenates them. A file's alpha
-        channel is dropped either way.
+        is no channel: fully transparent pixels are outside the region.
     channel_axis : int or None, optional
         The axis of channels in one item, if that is an array of three dimensions: 0 for PyTorch's
         (C, H, W). None says that no array has channels. An image file names its own axes.
     loader : callable, optional
-        Takes a path and returns an array, in place of Pillow. It is called from several threads.
+        Takes a path and returns an array, in place of our readers. Several threads call it.
     on_error : {'raise', 'nan'}, optional
         'nan' gives an item that cannot be read or described a row of NaN, and warns.
     dtype : data-type, optional
@@ -44,11 +46,16 @@ _BATCH_DOCS = """grid : (int, int), optional
         The number of threads: all cores by default. It never changes the result.
     verbose : bool, optional
         Whether to show a progress bar."""
+_SEEN_DOCS = """n_channels_ : int
+        The number of planes described in each image.
+    bit_depth_ : int or None
+        8 if the first training images held 8-bit data. Float images from 0 to 1, or from 0 to 255,
+        are then rounded to that depth, so that they have ties as the training images did."""
 
 
 def documented(transformer: C) -> C:
     """Fill in the parameters that all transformers of images share."""
-    return _docstrings.filled(transformer, {"{batch}": _BATCH_DOCS})
+    return _docstrings.filled(transformer, {"{batch}": _BATCH_DOCS, "{seen}": _SEEN_DOCS})
 
 
 def defaults_of(descriptor: Descriptor) -> dict[str, Any]:
@@ -85,7 +92,10 @@ class ImageTransformer(TransformerMixin, Estimator):
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 2:
-            self.channel_axis = -1
+            # Only an explicit axis lets every shape of an image with many bands pass, as it did.
+            self.channel_axis = 2 if (getattr(self, "n_channels_", None) or 1) > 4 else -1
+            if hasattr(self, "n_channels_"):
+                self.bit_depth_: int | None = None
 
     def _recipe(self) -> Recipe:
         raise NotImplementedError
@@ -101,7 +111,16 @@ class ImageTransformer(TransformerMixin, Estimator):
         return features
 
     def _width(self, stream: Stream) -> int:
-        return (stream.channels or 1) * math.prod(stream.recipe.shape) + stream.hue_width
+        return (stream.channels or 1) * math.prod(stream.recipe.shape) + stream.extra_width
+
+    def _conversion(self, color: str, recipe: Recipe, *, fitted: bool) -> Conversion:
+        rounds = fitted and getattr(self, "bit_depth_", None) == 8
+        return Conversion(color == "channels", rounds)
+
+    def _remember(self, stream: Stream) -> None:
+        """Keep what the stream has learnt about the training images."""
+        self.n_channels_: int | None = stream.channels
+        self.bit_depth_ = 8 if stream.conversion.rounds else None
 
     def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
         _items.check_options(self.loader, self.channel_axis)
@@ -113,7 +132,8 @@ class ImageTransformer(TransformerMixin, Estimator):
         channels = known if color == "channels" else 1
         threads = thread_count(self.n_jobs)
         read = partial(_items.read, loader=self.loader, channel_axis=self.channel_axis)
-        return Stream(recipe, color, read, on_error, threads, bool(self.verbose), channels)
+        conversion = self._conversion(color, recipe, fitted=fitted)
+        return Stream(recipe, conversion, read, on_error, threads, bool(self.verbose), channels)
 
     def _assemble(
         self, count: int, stream: Stream, batches: Iterable[tuple[list[int], Array]]
@@ -142,19 +162,30 @@ class ImageTransformer(TransformerMixin, Estimator):
         (N, n_features) ndarray
             A row for each item.
         """
-        return self._transform(_items.as_sequence(X, self.channel_axis))
+        items = _items.as_sequence(X, self.channel_axis)
+        return self._transform(X, items, self._stream(self._recipe(), fitted=True))
 
-    def _transform(self, X: Any) -> Array:
-        """Do the work, outside the wrapper through which `set_output` gives the result an index."""
-        stream = self._stream(self._recipe(), fitted=True)
-        if not _arrays.is_lazy(X):
-            return self._assemble(_items.length(X), stream, stream.rows(X))
+    def _with_paths(self, X: Any, items: Any, rows: Array) -> Any:
+        """Return the rows, indexed by their paths if `set_output` asks for pandas."""
+        chosen = getattr(self, "_sklearn_output_config", {}).get("transform")
+        is_table = (chosen or get_config()["transform_output"]) == "pandas"
+        # A Series or a DataFrame keeps its own index.
+        if not is_table or hasattr(X, "iloc") or (paths := _items.paths_of(items)) is None:
+            return rows
+        import pandas
+
+        return pandas.DataFrame(rows, index=paths, copy=False)
+
+    def _transform(self, X: Any, items: Any, stream: Stream) -> Array:
+        """Describe the `items` of `X`, outside the wrapper that `set_output` gives `transform`."""
+        if not _arrays.is_lazy(items):
+            rows = self._assemble(_items.length(items), stream, stream.rows(items))
+            return self._with_paths(X, items, rows)
         from ._lazy import map_images
 
-        stream.channels = stream.channels or (
-            X.shape[1:][self.channel_axis or 0] if X.ndim == 4 else 1
-        )
-        return map_images(copy.copy(self)._transform_chunk, X, self._width(stream), self.dtype)
+        if stream.channels is None:
+            stream.preview(items)
+        return map_images(copy.copy(self)._transform_chunk, items, self._width(stream), self.dtype)
 
     def _chunk_stream(self, first: int) -> Stream:
         stream = self._stream(self._recipe(), fitted=True)
@@ -181,10 +212,9 @@ class ImageTransformer(TransformerMixin, Estimator):
         stream = self._stream(self._recipe(), fitted=True)
         if stream.channels is None:
             raise NotFittedError("with color='channels', call fit first: it counts the channels")
-        prefixes = default_channel_names(stream.channels) if stream.color == "channels" else None
-        names = names_of(stream.recipe, prefixes)
-        if stream.hue_width:
-            names += prefixed(HUE_PLAN.names(), stream.recipe.grid, None)
+        conversion = stream.conversion
+        prefixes = default_channel_names(stream.channels) if conversion.keeps_channels else None
+        names = names_of(stream.recipe, prefixes) + conversion.extra_names()
         return np.array(names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,0 +1,62 @@
+"""Choosing the reader of a file, by the signature at its start."""
+
+import io
+import re
+import threading
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image
+
+from ._netpbm import read_netpbm
+from ._picture import Picture
+from ._pillow import check_one_frame, from_pillow, read_with_pillow
+from ._tiff import read_tiff
+
+#: The usual suffixes of the formats that can be read.
+SUFFIXES = frozenset(
+    {".bmp", ".dib", ".gif", ".pcx", ".png", ".qoi", ".ras", ".tga", ".webp", ".avif", ".npy"}
+    | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".j2c", ".j2k", ".jp2", ".jpc", ".jpf", ".jpx"}
+    | {".pbm", ".pgm", ".pnm", ".ppm"}
+    | {".btf", ".gtiff", ".lsm", ".stk", ".svs", ".tf8", ".tif", ".tiff"}
+)
+
+#: One PIL image may be several items, which are read on different threads.
+_SHARED_FILE = threading.Lock()
+
+
+def read_file(file: IO[bytes]) -> Picture:
+    """Read a binary file that is open at its start."""
+    head = file.read(32)
+    file.seek(0)
+    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return read_tiff(file)
+    if head.startswith(b"\x93NUMPY"):
+        return Picture(np.load(file, allow_pickle=False), None)
+    if re.match(rb"P[2356]\s", head):
+        return read_netpbm(file.read())
+    return read_with_pillow(file, head)
+
+
+def read_opened(image: Image.Image) -> Picture:
+    """Read a PIL image. One that Pillow has not yet decoded is read from its file, as a path is."""
+    if image.tell() != 0:
+        return from_pillow(image)
+    # Pillow is the reader of JPEG anyway, and `draft` may have asked it for another size.
+    if image.format in (None, "JPEG", "MPO"):
+        return from_pillow(image)
+    if not getattr(image, "tile", None):
+        # To count a GIF's frames, Pillow needs its file, which may be closed by now.
+        if image.format != "GIF":
+            check_one_frame(image)
+        return from_pillow(image)
+    return read_file(io.BytesIO(_contents(image)))
+
+
+def _contents(image: Any) -> bytes:
+    if image.fp is None or getattr(image.fp, "closed", False):
+        with open(image.filename, "rb") as file:
+            return file.read()
+    with _SHARED_FILE:
+        image.fp.seek(0)
+        return image.fp.read()

@@ -1,0 +1,101 @@
+"""What every reader returns."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: A file of a few bytes can claim any size. This is 65,536 pixels a side.
+MAX_PIXELS = 2**32
+
+#: For each EXIF orientation: whether to swap rows and columns, and then the steps along each.
+_ORIENTATIONS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+
+class UnsupportedError(ValueError):
+    """The file may be sound, but none of our readers can read it right."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Pixels, the meaning of their axes, and the region that they show."""
+
+    #: Any channels come last, without alpha. Samples that hold no data are masked.
+    pixels: NDArray[Any]
+    #: A letter for each axis: Y and X, C for channels, and Z for slices, frames or pages. None if
+    #: the file does not say.
+    axes: str | None
+    #: Where the picture is not fully transparent, without an axis of channels. None is everywhere.
+    opaque: NDArray[np.bool_] | None = None
+    #: The stored values of a palette image, whose colours are in `pixels`.
+    indices: NDArray[Any] | None = None
+    #: Whether compression may have changed the values.
+    lossy: bool = False
+
+    def masked(self) -> NDArray[Any]:
+        """Return the pixels, with the transparent ones masked."""
+        if self.opaque is None:
+            return self.pixels
+        hidden = ~self.opaque if self.opaque.ndim == self.pixels.ndim else ~self.opaque[..., None]
+        return np.ma.array(self.pixels, mask=np.broadcast_to(hidden, self.pixels.shape), copy=False)
+
+    def upright(self, orientation: Any) -> Self:
+        """Return the picture as an EXIF or TIFF orientation says that it is to be shown."""
+        if orientation not in _ORIENTATIONS:
+            return self
+        swap, down, across = _ORIENTATIONS[orientation]
+        rows = (self.axes or "YX").index("Y")
+
+        def turned(array: Any) -> Any:
+            if array is None:
+                return None
+            array = array.swapaxes(rows, rows + 1) if swap else array
+            return array[(slice(None),) * rows + np.s_[::down, ::across]]
+
+        return replace(
+            self,
+            pixels=turned(self.pixels),
+            opaque=turned(self.opaque),
+            indices=turned(self.indices),
+        )
+
+
+def from_samples(
+    samples: NDArray[Any], *, alpha: int | None = None, depth: int = 0, **fields: Any
+) -> Picture:
+    """Return the picture whose channels are on the last axis, with alpha at the index `alpha`.
+
+    `depth` is the number of axes before the rows.
+    """
+    if alpha is not None:
+        opaque = np.ma.getdata(samples[..., alpha]) != 0
+        if not opaque.any():
+            raise ValueError("all of its pixels are transparent")
+        fields["opaque"] = None if opaque.all() else opaque
+        is_last = alpha == samples.shape[-1] - 1
+        samples = samples[..., :-1] if is_last else np.delete(samples, alpha, -1)
+    if samples.shape[-1] == 1:
+        return Picture(samples[..., 0], "Z" * depth + "YX", **fields)
+    return Picture(samples, "Z" * depth + "YXC", **fields)
+
+
+def without_false_color(colors: NDArray[Any]) -> NDArray[Any]:
+    """Return one channel of the RGB that a palette gave, if all three are equal."""
+    return colors[..., :1] if (colors == colors[..., :1]).all() else colors
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    """Refuse a picture that is past the limit, before it is decoded."""
+    if np.prod(shape, dtype=float) > MAX_PIXELS:
+        raise ValueError(
+            f"its size is {' x '.join(map(str, shape))}, above the limit of 2**32 pixels"
+        )
