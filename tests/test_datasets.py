@@ -26,6 +26,54 @@ def test_a_folder_without_classes(tmp_path):
         load_folder(tmp_path / "nowhere")
 
 
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+
+
+def test_every_readable_kind_is_a_class_and_an_unknown_one_is_named(tmp_path):
+    touch(tmp_path, "a/0.j2k", "b/0.npy", "c/0.svs", "d/0.CZI", "d/Thumbs.db", "e/0.nii.gz")
+    with pytest.raises(ValueError, match=r"d' has no images.*pass suffixes=\['.czi'\]"):
+        load_folder(tmp_path)
+    with pytest.raises(ValueError, match=r"e' has no images.*pass suffixes=\['.czi', '.gz'\]"):
+        load_folder(tmp_path, suffixes="czi")
+    for suffixes in [".czi", ".gz"], ("*.CZI", ".nii.gz"):
+        assert load_folder(tmp_path, suffixes=suffixes)[1].tolist() == list("abcde")
+    with pytest.raises(TypeError, match="suffixes must be strings"):
+        load_folder(tmp_path, suffixes=3)
+
+
+def test_files_without_a_suffix(tmp_path):
+    touch(tmp_path, "a/IM0001")
+    with pytest.raises(ValueError, match="give its files a suffix"):
+        load_folder(tmp_path)
+    (tmp_path / "a/IM0001").rename(tmp_path / "a/IM0001.dcm")
+    assert load_folder(tmp_path)[1].tolist() == ["a"]
+
+
+def test_a_class_without_images_is_reported(tmp_path):
+    touch(tmp_path, "a/0.png", "b/0.txt", "c/.keep")
+    with pytest.warns(UserWarning, match="[bc]' has no images") as caught:
+        assert load_folder(tmp_path)[1].tolist() == ["a"]
+    assert len(caught) == 2
+
+
+@pytest.mark.parametrize(
+    "parts", [("test", "train"), ("Training", "Validation"), ("seg_test", "seg_train")]
+)
+def test_the_parts_of_a_data_set_are_not_classes(parts, tmp_path):
+    touch(tmp_path, *(f"{part}/{label}/0.png" for part in parts for label in "ab"))
+    with pytest.raises(ValueError, match=f"pass one of them, such as .*{parts[1]}'"):
+        load_folder(tmp_path)
+    assert load_folder(tmp_path / parts[1])[1].tolist() == ["a", "b"]
+
+
+def test_classes_may_have_the_same_subfolders_or_be_trains(tmp_path):
+    touch(tmp_path, *(f"{label}/sample_a/0.png" for label in ("bus", "oval", "train")))
+    assert load_folder(tmp_path)[1].tolist() == ["bus", "oval", "train"]
+
+
 def test_textures_are_seeded_and_lie_inside_their_photographs():
     images, labels = load_textures(n_per_class=3, size=256)
     assert (images.shape, images.dtype, len(set(labels))) == ((12, 256, 256), np.uint8, 4)

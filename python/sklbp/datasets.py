@@ -1,36 +1,50 @@
 """Labelled images: from a folder, or cut from the photographs that ship with scikit-image."""
 
+import itertools
 import os
-from collections.abc import Iterator
+import re
+import warnings
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from skimage import data, transform
 
 from . import _checks
+from ._files import SUFFIXES
 
 __all__ = ["load_folder", "load_textures"]
 
-_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".mpo", ".pbm", ".pgm"}
-    | {".png", ".pnm", ".ppm", ".ras", ".tga", ".tif", ".tiff", ".webp"}
-    # These need a loader. Listing them gives an error that says so, not a smaller data set.
-    | {".dcm", ".heic", ".heif"}
-)
+#: These need a loader. Listing them gives an error that says so, not a smaller data set.
+_LISTED = SUFFIXES | {".dcm", ".heic", ".heif"}
+#: A folder that holds only these, such as documents or annotations, is no class.
+_DOCUMENTS = {".md", ".rst", ".pdf", ".html", ".py", ".ipynb", ".json", ".xml", ".yaml", ".yml"}
+#: These are seldom images, but can be.
+_TABLES = {".txt", ".csv"}
+_CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
+_SPLIT = re.compile(r"(?<![a-z])(train(ing)?|test(ing)?|val(id(ation)?)?|eval|dev)(set)?(?![a-z])")
 
 
-def load_folder(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np.str_]]:
+def load_folder(
+    path: str | os.PathLike[str], *, suffixes: str | Iterable[str] | None = None
+) -> tuple[list[str], NDArray[np.str_]]:
     """List the images in a folder of classes.
 
     Each top-level folder is a class, and is searched to any depth. Images are known by their
     suffix, in either letter case. Hidden files, other files, and images outside any class are
     passed over. Nothing is read yet: the estimators of `sklbp.learn` take paths.
 
+    No class is left out in silence. A folder with no images is an error if it has files of an
+    unknown kind, and gives a warning if it is empty or has only text tables.
+
     Parameters
     ----------
     path : str or path-like
         The folder.
+    suffixes : str or sequence of str, optional
+        More suffixes to list, such as ``[".czi"]``, for files that a `loader` will read.
 
     Returns
     -------
@@ -45,12 +59,15 @@ def load_folder(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np.str
     >>> paths, labels = load_folder("KTH_TIPS")  # doctest: +SKIP
     """
     root = Path(path).expanduser()
-    found = [
-        (str(file), folder.name)
-        for folder in _entries(root)
-        if folder.is_dir()
-        for file in _images(folder, frozenset([root.resolve()]))
-    ]
+    listed = (*_LISTED, *_normalized(suffixes))
+    classes = {}
+    for folder in filter(Path.is_dir, _entries(root)):
+        files = list(_files(folder, frozenset([root.resolve()])))
+        classes[folder] = [file for file in files if file.name.lower().endswith(listed)]
+        if not classes[folder]:
+            _report_no_images(folder, {file.suffix.lower() for file in files}, listed)
+    _check_not_split(classes)
+    found = [(str(file), folder.name) for folder, images in classes.items() for file in images]
     if not found:
         raise ValueError(
             f"{str(root)!r} has no images in subfolders; give each class a folder of its own, "
@@ -59,18 +76,56 @@ def load_folder(path: str | os.PathLike[str]) -> tuple[list[str], NDArray[np.str
     return [file for file, _ in found], np.array([label for _, label in found])
 
 
+def _normalized(suffixes: Any) -> list[str]:
+    """Return each suffix in lower case and with its dot."""
+    given = [] if suffixes is None else [suffixes] if isinstance(suffixes, str) else suffixes
+    given = list(given) if np.iterable(given) else [given]
+    if not all(isinstance(suffix, str) for suffix in given):
+        raise TypeError(f"suffixes must be strings, such as ['.czi'], got {suffixes!r}")
+    return ["." + suffix.lower().lstrip("*.") for suffix in given]
+
+
+def _report_no_images(folder: Path, found: set[str], listed: tuple[str, ...]) -> None:
+    """Say that a folder gives no class, unless it plainly is not one."""
+    if unknown := found - _DOCUMENTS - _TABLES:
+        wanted = sorted({*unknown, *listed} - _LISTED - {""})
+        advice = f"pass suffixes={wanted}, and give the estimator a loader"
+        raise ValueError(
+            f"{str(folder)!r} has no images of a known kind. If it is a class, "
+            f"{'give its files a suffix' if unknown == {''} else advice}; if not, move it out"
+        )
+    if not found or found & _TABLES:
+        warnings.warn(f"{str(folder)!r} has no images, so it is not a class", stacklevel=3)
+
+
+def _check_not_split(classes: dict[Path, list[Path]]) -> None:
+    """Refuse folders such as train/ and test/ that have class folders in common."""
+    splits = [folder for folder in classes if _SPLIT.search(folder.name.lower())]
+    inner = {
+        split: {
+            image.relative_to(split).parts[0] for image in classes[split] if image.parent != split
+        }
+        for split in splits
+    }
+    for first, second in itertools.combinations(splits, 2):
+        if inner[first] & inner[second]:
+            raise ValueError(
+                f"{first.name!r} and {second.name!r} hold the same class folders, so they are "
+                f"parts of a data set, not classes; pass one of them, such as {str(second)!r}"
+            )
+
+
 def _entries(folder: Path) -> list[Path]:
-    names = sorted(os.listdir(folder))
-    return [folder / name for name in names if not name.startswith((".", "__MACOSX", "@eaDir"))]
+    return [folder / name for name in sorted(os.listdir(folder)) if not name.startswith(_CLUTTER)]
 
 
-def _images(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Yield the images below `folder`. Links are followed, unless they lead back `above`."""
+def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Yield the files below `folder`. Links are followed, unless they lead back `above`."""
     if (real := folder.resolve()) not in above:
         for entry in _entries(folder):
             if entry.is_dir():
-                yield from _images(entry, above | {real})
-            elif entry.suffix.lower() in _SUFFIXES:
+                yield from _files(entry, above | {real})
+            else:
                 yield entry
 
 
