@@ -334,9 +334,9 @@ def test_a_file_past_our_limit_is_refused_undecoded(tmp_path):
             features(tmp_path / name)
 
 
-def truncated(path, **options):
+def truncated(path, pixels=RGB, **options):
     if path.suffix == ".tif":
-        tifffile.imwrite(path, RGB, **options)
+        tifffile.imwrite(path, pixels, **options)
     else:
         Image.fromarray(RGB).save(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
@@ -396,6 +396,7 @@ def fits(path):
 UNREADABLE = {
     **{f"cut.{suffix}": (truncated, "") for suffix in ("png", "jpg", "tif", "ppm", "jp2", "webp")},
     "cut jpeg.tif": (lambda path: truncated(path, compression="jpeg"), "truncated"),
+    "cut stack.tif": (lambda path: truncated(path, STACK, imagej=True), "truncated"),
     "deep.fits": (fits, "FITS files of more than 8 bits"),
     "deep.sgi": (lambda path: Image.fromarray(GREY).save(path, bpc=2), "SGI files"),
     "objects.npy": (lambda path: np.save(path, np.array([None])), "pickle"),

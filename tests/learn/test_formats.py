@@ -100,6 +100,18 @@ def test_a_tiff_with_a_thumbnail_of_another_kind(first, metadata, tmp_path):
     assert_described_as(tmp_path / "a.tif", pixels, False, first)
 
 
+@pytest.mark.parametrize("flavour", ["svs", "ome"])
+def test_a_slide_with_its_thumbnail(flavour, tmp_path):
+    pixels = picture("u1", 3)
+    options = {"description": "Aperio Image Library", "metadata": None}
+    if flavour == "ome":
+        options = {"metadata": {"Name": "thumbnail"}}
+    with tifffile.TiffWriter(tmp_path / "a.tif", ome=flavour == "ome") as tiff:
+        tiff.write(pixels, tile=(16, 16), **(options if flavour == "svs" else {}))
+        tiff.write(pixels[:9, :9], **options)
+    assert_described_as(tmp_path / "a.tif", pixels, False, flavour)
+
+
 def exif_of(orientation):
     exif = Image.Exif()
     exif[274] = orientation
@@ -159,7 +171,8 @@ def test_other_formats_by_path_and_opened(suffix, tmp_path):
 
 @pytest.mark.parametrize("orientation", STORED)
 def test_an_avif_is_turned_once(orientation, tmp_path):
-    pixels = picture("u1", 1)
+    # Pillow saves without loss only where there is no colour.
+    pixels = picture("u1", 1).repeat(3, axis=2)
     data = by_pillow("AVIF", quality=100)(as_stored(pixels, False, orientation), 8, orientation)
     (tmp_path / "a.avif").write_bytes(data)
     assert_described_as(tmp_path / "a.avif", pixels, False, orientation)

@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -95,7 +96,7 @@ def without_false_color(colors: NDArray[Any]) -> NDArray[Any]:
 
 def check_size(shape: tuple[int, ...]) -> None:
     """Refuse a picture that is past the limit, before it is decoded."""
-    if np.prod(shape, dtype=float) > MAX_PIXELS:
+    if math.prod(shape) > MAX_PIXELS:
         raise ValueError(
             f"its size is {' x '.join(map(str, shape))}, above the limit of 2**32 pixels"
         )

@@ -82,7 +82,7 @@ def from_pillow(image: Image.Image) -> Picture:
         samples = np.atleast_3d(np.asarray(image))
         # A PNG without alpha may name one value as the transparent one.
         if (key := image.info.get("transparency")) is not None:
-            opaque = (samples != np.array(key, samples.dtype)).any(axis=-1)
+            opaque = (samples != np.array(key).astype(samples.dtype)).any(axis=-1)
             fields["opaque"] = None if opaque.all() else opaque
     else:
         mode = {"La": "LA", "RGBa": "RGBA"}.get(image.mode, "RGB")

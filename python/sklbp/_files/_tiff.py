@@ -13,6 +13,8 @@ from ._picture import Picture, UnsupportedError, check_size, from_samples, witho
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+#: The names of the small pictures that come with a whole slide.
+_ATTACHED = ("thumbnail", "label", "macro", "map", "overview")
 #: The colour spaces that Pillow converts to RGB, by its names for them.
 _SPACES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB"}
 
@@ -30,9 +32,7 @@ def read_tiff(file: IO[bytes]) -> Picture:
         check_size(
             tuple(n for n, axis in zip(series.shape, series.axes, strict=True) if axis not in "CS")
         )
-        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
-        if page.compression != COMPRESSION.NONE and max(ends) > tiff.filehandle.size:
-            raise ValueError("it is truncated")
+        _check_complete(tiff, series)
         stored = _without_no_data(series.asarray(maxworkers=1), page)
         picture = _arranged(stored, series.axes, page)
         # GDAL may keep the region in a page of its own.
@@ -45,16 +45,27 @@ def read_tiff(file: IO[bytes]) -> Picture:
 def _main_series(tiff: Any) -> Any:
     """Return the pages that are not a smaller copy, a mask, or the label of a slide."""
     whole = [
-        each for each in tiff.series if not (each.keyframe.is_reduced or each.keyframe.is_mask)
+        each
+        for each in tiff.series
+        if not (each.keyframe.is_reduced or each.keyframe.is_mask or each.name.lower() in _ATTACHED)
     ]
-    if len(whole) > 1 and not tiff.is_svs:
+    if len(whole) > 1:
         raise ValueError(f"it has {len(whole)} separate images, so it is a volume or a collection")
     return (whole or tiff.series)[0]
 
 
+def _check_complete(tiff: Any, series: Any) -> None:
+    """Refuse a truncated file, of which tifffile or a codec would return a part."""
+    page = series.keyframe
+    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
+    is_cut = page.compression != COMPRESSION.NONE and max(ends) > tiff.filehandle.size
+    if is_cut or (tiff.imagej_metadata or {}).get("images", 1) > series.size // page.size:
+        raise ValueError("it is truncated")
+
+
 def _without_no_data(stored: NDArray[Any], page: Any) -> NDArray[Any]:
     """Mask the samples that have a GeoTIFF's no-data value."""
-    if not (text := page.tags.valueof("GDAL_NODATA", "").strip()):
+    if not (text := str(page.tags.valueof("GDAL_NODATA", "")).strip()):
         return stored
     value = float(text.replace(",", "."))
     if np.isnan(value):
