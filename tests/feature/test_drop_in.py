@@ -1,3 +1,4 @@
+import platform
 import warnings
 
 import numpy as np
@@ -6,16 +7,31 @@ from numpy.testing import assert_array_equal
 from skimage import feature as skimage_feature
 
 from reference import codes as reference
+from reference import drop_in as unfused
 from samples import METHODS, noise, page, texture
 from sklbp.feature import local_binary_pattern
 
 ALL_METHODS = [*METHODS, "var"]
 
 
+#: Builds of scikit-image for Arm may fuse multiplies, which changes how ties are rounded. There we
+#: promise the results of x86-64, which the reference gives on any machine.
+IS_X86_64 = platform.machine().lower() in ("x86_64", "amd64")
+
+
 def assert_as_skimage(image, *args):
-    with warnings.catch_warnings(action="ignore"):
-        expected = skimage_feature.local_binary_pattern(image, *args)
-    assert_array_equal(local_binary_pattern(image, *args), expected, strict=True)
+    actual = local_binary_pattern(image, *args)
+    for oracle in (unfused, skimage_feature) if IS_X86_64 else (unfused,):
+        with warnings.catch_warnings(action="ignore"):
+            expected = oracle.local_binary_pattern(image, *args)
+        assert_array_equal(actual, expected, strict=True)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_codes_without_ties_are_those_of_any_build_of_skimage(method):
+    image = noise((40, 70), levels=2**31, dtype=int)
+    expected = skimage_feature.local_binary_pattern(image, 16, 2, method)
+    assert_array_equal(local_binary_pattern(image, 16, 2, method), expected, strict=True)
 
 
 @pytest.mark.parametrize("method", ALL_METHODS)
