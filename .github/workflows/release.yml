@@ -17,8 +17,8 @@ jobs:
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - uses: PyO3/maturin-action@v1
@@ -30,8 +30,9 @@ jobs:
         run: |
           wheels=(dist/*.whl)
           python -m pip install "${wheels[0]}[test]"
-          python -m pytest
-      - uses: actions/upload-artifact@v4
+          # Zarr needs numcodecs, which has no wheel for Windows on Arm.
+          python -m pytest -k "${{ matrix.os == 'windows-11-arm' && 'not zarr and not regions.md' || '' }}"
+      - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.os }}
           path: dist
@@ -39,12 +40,12 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: sdist
           path: dist
@@ -56,7 +57,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true
