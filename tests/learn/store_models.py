@@ -23,10 +23,10 @@ def cases():
         (few_features, ["transform"], images),
         (learn.DescriptorTransformer(completed_lbp, params={"R": 1}), ["transform"], images),
         (learn.LCoLBP(R=1), ["transform"], images),
-        (learn.TextureClassifier(few_features), ["predict_proba"], images),
+        (learn.TextureClassifier(few_features), ["predict_proba", "familiarity"], images),
         (learn.DominantPatterns(), ["transform"], rows),
         (learn.Chi2KNeighborsClassifier(3), ["predict_proba"], rows),
-        (learn.WhitenedKernelClassifier(), ["predict_proba"], rows),
+        (learn.WhitenedKernelClassifier(), ["predict_proba", "familiarity"], rows),
     ]:
         model.fit(X[1:], labels[1:])
         queries = X[::5].copy()

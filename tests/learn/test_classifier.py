@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import make_blobs
 
 from samples import noise, texture
@@ -66,7 +67,7 @@ def test_a_rare_class_gets_rare_probabilities():
     rng = np.random.default_rng(0)
     y = rng.random(6000) < 0.05
     X = rng.normal(size=(6000, 3)) + y[:, None]
-    model = WhitenedKernelClassifier().fit(X[:2500], y[:2500])
+    model = WhitenedKernelClassifier(class_weight=None).fit(X[:2500], y[:2500])
     assert model.predict_proba(X[2500:])[:, 1].mean() == pytest.approx(0.05, abs=0.02)
 
 
@@ -136,16 +137,49 @@ def test_a_model_of_grey_images_ignores_colour():
     assert_allclose(model.decision_function(queries), grey.decision_function(queries), atol=1e-6)
 
 
-def test_unreadable_items_are_left_out_of_training_and_refused_in_prediction():
-    model = TextureClassifier(SurfaceLBP(on_error="nan"))
+@pytest.mark.parametrize(
+    "model",
+    [
+        TextureClassifier(on_error="nan"),
+        TextureClassifier(LBPHistogram(R=(1, 3), on_error="nan")),
+        TextureClassifier(LBPHistogram(R=(1, 3)), on_error="nan"),
+    ],
+    ids=repr,
+)
+def test_an_unreadable_item_does_not_lose_the_batch(model):
     with pytest.warns(UserWarning, match="gone.png"):
-        model.fit([*IMAGES, "gone.png"], [*LABELS, "brick"])
-    assert model.score(IMAGES, LABELS) == 1
-    with (
-        pytest.warns(UserWarning, match="gone.png"),
-        pytest.raises(ValueError, match=r"item 1 .*no class"),
-    ):
-        model.predict([IMAGES[0], "gone.png"])
+        model = clone(model).fit(["gone.png", *IMAGES[TRAIN]], ["brick", *LABELS[TRAIN]])
+    with pytest.warns(UserWarning, match="gone.png"):
+        assert model.predict([IMAGES[0], "gone.png"]).tolist() == [LABELS[0], ""]
+    for method in model.predict_proba, model.decision_function, model.familiarity:
+        with pytest.warns(UserWarning, match="gone.png"):
+            results = method(["gone.png", IMAGES[7]])
+        assert np.isnan(results[0]).all()
+        assert_allclose(results[1], method(IMAGES[7:8])[0])
+
+
+@pytest.mark.parametrize(
+    ("classes", "missing"),
+    [([0, 1], -1), ([-1, 1], -2), ([False, True], -1), (np.uint8([7, 255]), -1)],
+)
+def test_the_missing_label_is_none_of_the_classes(classes, missing):
+    model = TextureClassifier(augment=False).fit(IMAGES[:24], np.repeat(classes, 12))
+    with pytest.raises(FileNotFoundError):
+        model.predict(["gone.png"])
+    with pytest.warns(UserWarning, match="gone.png"):
+        labels = model.set_params(on_error="nan").predict(["gone.png", IMAGES[12]])
+    assert labels.tolist() == [missing, classes[1]]
+    assert model.missing_label_ == missing
+
+
+def test_loader_and_channel_axis_reach_any_features():
+    images = tinted(IMAGES[TRAIN], [1, 0.7, 0.4])
+    files = {f"{index}.raw": np.moveaxis(image, -1, 0) for index, image in enumerate(images)}
+    for features in None, LBPHistogram(color="channels"):
+        plain = TextureClassifier(features).fit(images[::2], LABELS[TRAIN][::2])
+        loading = TextureClassifier(features, loader=files.get, channel_axis=0)
+        loading.fit(list(files)[::2], LABELS[TRAIN][::2])
+        assert_allclose(loading.predict_proba(list(files)), plain.predict_proba(images))
 
 
 @pytest.mark.parametrize(

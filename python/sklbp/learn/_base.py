@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
 
 from .. import _checks, _core
 
@@ -53,3 +55,9 @@ def thread_count(n_jobs: Any) -> int:
     if jobs == 0:
         raise ValueError("n_jobs must be a positive number, or -1 for all cores, got 0")
     return _core.thread_count(jobs) if jobs > 0 else max(1, _core.thread_count(None) + 1 + jobs)
+
+
+def check_labels(labels: Any) -> None:
+    """Refuse labels that are not classes, such as fractions."""
+    # scikit-learn warns if most labels are unique, but one image of each class is a proper use.
+    check_classification_targets(np.concatenate([labels, labels, labels]))

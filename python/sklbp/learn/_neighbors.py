@@ -5,13 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from .. import _checks
 from ..feature import chi2_neighbors
 from ..feature._arrays import Array
-from ._base import Estimator, thread_count
+from ._base import Estimator, check_labels, thread_count
 
 _FLOATS = [np.float64, np.float32]
 
@@ -44,19 +43,52 @@ class Chi2KNeighborsClassifier(ClassifierMixin, Estimator):
     array(['b'], dtype='<U1')
     """
 
+    classes_: Array
+    histograms_: Array
+    class_indices_: Array
+
     def __init__(self, n_neighbors: int = 1, *, n_jobs: int | None = -1) -> None:
         self.n_neighbors = n_neighbors
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep the histograms in the rows of `X`, and their labels."""
+        return self._enrol(X, y, None, resume=False)
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Add histograms to those that are kept, as `fit` would keep them all.
+
+        Parameters
+        ----------
+        X : (n, bins) array_like
+            More histograms.
+        y : (n,) array_like
+            Their labels, which may be new ones.
+        classes : array_like, optional
+            Labels to list in `classes_` even before they have a histogram. They are never needed.
+
+        Returns
+        -------
+        self
+            This classifier.
+        """
+        return self._enrol(X, y, classes, resume=hasattr(self, "histograms_"))
+
+    def _enrol(self, X: ArrayLike, y: ArrayLike, classes: Any, *, resume: bool) -> Self:
         _checks.whole("n_neighbors", self.n_neighbors)
         thread_count(self.n_jobs)
-        histograms, labels = validate_data(self, X, y, dtype=_FLOATS)
+        histograms, labels = validate_data(self, X, y, reset=not resume, dtype=_FLOATS)
         check_non_negative(histograms, type(self).__name__)
-        check_classification_targets(labels)
-        self.histograms_ = histograms
-        self.classes_, self.class_indices_ = np.unique(labels, return_inverse=True)
+        check_labels(labels)
+        known = [labels, *([] if classes is None else [np.asarray(classes)])]
+        if resume:
+            known.append(self.classes_)
+            histograms = np.concatenate([self.histograms_, histograms])
+            labels = np.concatenate([self.classes_[self.class_indices_], labels])
+        if len({isinstance(label, str) for each in known for label in each[:1]}) > 1:
+            raise ValueError("the labels must be all strings or all numbers, in every call")
+        self.classes_ = np.unique(np.concatenate(known))
+        self.histograms_, self.class_indices_ = histograms, self.classes_.searchsorted(labels)
         return self
 
     def kneighbors(

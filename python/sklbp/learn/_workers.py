@@ -1,0 +1,77 @@
+"""Threads for linear algebra, in place of BLAS's own.
+
+BLAS's threads ignore `n_jobs`, and they spin while they wait for each other, which makes them very
+slow on a busy machine. So BLAS is held to one thread, and blocks of a fixed size go to a pool. The
+result is the same for any number of threads. The calling thread only waits, so Ctrl-C is prompt.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+# BLAS has one limit for the whole process. The first user sets it, and the last restores it.
+_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread."""
+    global _users
+    with _lock:
+        if _users == 0:
+            _limit.enter_context(_blas().limit(limits=1))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if _users == 0:
+                _limit.close()
+
+
+class Workers:
+    """A pool of threads, for a ``with`` block. A task must not give the pool further tasks."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._pool = ThreadPoolExecutor(threads, "sklbp-worker")
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def imap(self, task: Callable[[T], U], inputs: Iterable[T]) -> Iterator[U]:
+        """Yield the results in order, computing only a few ahead."""
+        pending: deque[Future[U]] = deque()
+        for each in inputs:
+            pending.append(self._pool.submit(task, each))
+            if len(pending) > 2 * self.threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+    def run(self, task: Callable[..., U], *arguments: Any) -> U:
+        """Return the result of one long task."""
+        return self._pool.submit(task, *arguments).result()
+
+    def blocks(self, task: Callable[[slice], U], count: int, size: int = 512) -> list[U]:
+        """Return the result for each slice of ``range(count)``."""
+        parts = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+        return [task(parts[0])] if len(parts) == 1 else list(self.imap(task, parts))
