@@ -29,6 +29,13 @@ pub enum Error {
     MaskTooSmall {
         least: usize,
     },
+    VolumeTooSmall {
+        shape: [usize; 3],
+        least: [usize; 3],
+    },
+    VolumeMaskTooSmall {
+        least: [usize; 3],
+    },
     CodeOutOfRange {
         code: f64,
         levels: usize,
@@ -46,7 +53,13 @@ impl Error {
     }
 
     pub fn is_too_small(&self) -> bool {
-        matches!(self, Self::ImageTooSmall { .. } | Self::MaskTooSmall { .. })
+        matches!(
+            self,
+            Self::ImageTooSmall { .. }
+                | Self::MaskTooSmall { .. }
+                | Self::VolumeTooSmall { .. }
+                | Self::VolumeMaskTooSmall { .. }
+        )
     }
 }
 
@@ -74,6 +87,16 @@ impl fmt::Display for Error {
                 f,
                 "mask is too small: these parameters need a square of at least {least}x{least} \
                  pixels inside it; use a larger mask (True is inside), or smaller radii and distances"
+            ),
+            Self::VolumeTooSmall { shape: [z, y, x], least: [slices, rows, cols] } => write!(
+                f,
+                "volume of shape ({z}, {y}, {x}) is too small: these parameters need at least {slices} \
+                 slices of {rows}x{cols} pixels; use a larger volume, a smaller R or a larger spacing"
+            ),
+            Self::VolumeMaskTooSmall { least: [slices, rows, cols] } => write!(
+                f,
+                "mask is too small: these parameters need a box of at least {slices}x{rows}x{cols} voxels \
+                 inside it; use a larger mask (True is inside), a smaller R or a larger spacing"
             ),
             Self::CodeOutOfRange { code, levels } => write!(
                 f,

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import ndimage
 from skimage import data
 
-from sklbp.feature import _describe
+from sklbp.feature import _descriptor
 
 METHODS = ["default", "ror", "uniform", "nri_uniform"]
-#: Every descriptor, so that a new one is held to the shared tests at once.
-DESCRIPTORS = _describe.DESCRIPTORS
+#: Every descriptor of images, so that a new one is held to the shared tests at once.
+DESCRIPTORS = [function for function, kind in _descriptor.DESCRIPTORS.items() if kind.ndim == 2]
 
 
 def name_of(value):

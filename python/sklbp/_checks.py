@@ -81,11 +81,12 @@ def threads(workers: Any, name: str = "workers") -> int | None:
     return None if count == -1 else count
 
 
-def cells(grid: Any) -> tuple[int, int] | None:
-    """Return the rows and columns of a grid. One number stands for both."""
+def cells(grid: Any, ndim: int = 2) -> tuple[int, ...] | None:
+    """Return the number of a grid's cells along each axis. One number stands for all."""
     if grid is None:
         return None
-    sides = tuple(grid) if np.iterable(grid) else (grid, grid)
-    if len(sides) != 2:
-        raise ValueError(f"grid must be (rows, cols), such as (2, 2), got {grid!r}")
-    return whole("grid[0]", sides[0]), whole("grid[1]", sides[1])
+    sides = tuple(grid) if np.iterable(grid) else (grid,) * ndim
+    if len(sides) != ndim:
+        axes = "(rows, cols)" if ndim == 2 else "(slices, rows, cols)"
+        raise ValueError(f"grid must be {axes}, such as {(2,) * ndim}, got {grid!r}")
+    return tuple([whole(f"grid[{axis}]", side) for axis, side in enumerate(sides)])

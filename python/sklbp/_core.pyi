@@ -6,6 +6,10 @@ from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[Any]
 _Faults: TypeAlias = list[tuple[int, str, bool]]
+_Images: TypeAlias = tuple[_Array, _Array | None]
+_Box: TypeAlias = Sequence[Sequence[int]]
+_Piece: TypeAlias = tuple[_Array, _Array | None, _Box, _Box]
+_Windows: TypeAlias = tuple[int, int, float]
 
 __all__ = [
     "Plan",
@@ -14,17 +18,24 @@ __all__ = [
     "chi2_distances",
     "chi2_neighbors",
     "cooccurrence_matrix",
+    "count",
     "describe",
     "describe_labels",
+    "describe_windows",
+    "finish",
     "gain_to_bytes",
+    "gather",
     "lbp_codes",
+    "learn",
     "local_binary_pattern",
+    "merge",
     "pattern_codes",
+    "piece_windows",
     "simd_levels",
     "split_color",
+    "start",
     "thread_count",
     "use_simd_level",
-    "window_histograms",
 ]
 __version__: str
 
@@ -43,10 +54,16 @@ class Plan:
     @property
     def bins(self) -> int: ...
     @property
-    def margin(self) -> int: ...
+    def margins(self) -> list[int]: ...
+    @property
+    def halo(self) -> list[int]: ...
     def names(self) -> list[str]: ...
     @staticmethod
     def histogram(rings: Sequence[Ring], method: str, normalize: bool) -> Plan: ...
+    @staticmethod
+    def top(
+        rings: Sequence[tuple[int, float, Sequence[float]]], method: str, normalize: bool
+    ) -> Plan: ...
     @staticmethod
     def local_cooccurrence(
         rings: Sequence[Ring],
@@ -83,14 +100,30 @@ class Plan:
     def letrist(sigmas: Sequence[float], ratio: float, threshold: float) -> Plan: ...
 
 def describe(
-    plan: Plan,
-    stacks: Sequence[tuple[_Array, _Array | None]],
-    grid: tuple[int, int],
-    workers: int | None,
+    plan: Plan, stacks: Sequence[_Images], grid: Sequence[int], workers: int | None
 ) -> tuple[NDArray[np.float64], _Faults]: ...
 def describe_labels(
-    plan: Plan, image: _Array, label_image: _Array, grid: tuple[int, int], workers: int | None
+    plan: Plan,
+    images: _Images,
+    label_image: _Array,
+    grid: Sequence[int],
+    context: bool,
+    workers: int | None,
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.float64], _Faults]: ...
+def describe_windows(
+    plan: Plan, images: _Images, windows: _Windows, out: _Array, workers: int | None
+) -> None: ...
+def start(
+    plan: Plan, sample: _Array, whole: _Box, finds_frames: bool
+) -> tuple[bytes, list[bool]]: ...
+def gather(plan: Plan, known: bytes, piece: _Piece) -> bytes: ...
+def count(plan: Plan, known: bytes, piece: _Piece, grid: Sequence[int]) -> bytes: ...
+def merge(first: bytes, second: bytes) -> bytes: ...
+def learn(plan: Plan, known: bytes, findings: bytes) -> bytes: ...
+def finish(plan: Plan, tally: bytes) -> tuple[NDArray[np.float64], _Faults]: ...
+def piece_windows(
+    plan: Plan, known: bytes, piece: _Piece, windows: _Windows, out: _Array
+) -> None: ...
 def gain_to_bytes(planes: _Array, mask: _Array | None) -> float | None: ...
 def split_color(
     planes: _Array, mask: _Array | None, gain: float | None, gray: _Array, hues: _Array | None
@@ -106,15 +139,6 @@ def lbp_codes(
     border: tuple[str, bytes],
     out: _Array,
     missing: _Array | None,
-    workers: int | None,
-) -> None: ...
-def window_histograms(
-    image: _Array,
-    mask: _Array | None,
-    rings: Sequence[Ring],
-    method: str,
-    window: tuple[int, int, float, tuple[int, int]],
-    out: _Array,
     workers: int | None,
 ) -> None: ...
 def pattern_codes(points: int, method: str) -> NDArray[np.uint32]: ...

@@ -1,6 +1,8 @@
-"""Gives public objects their public address."""
+"""Gives public objects their public address, and a signature that is easy to read."""
 
+import inspect
 import sys
+from typing import Any
 
 
 def publish(package: str) -> None:
@@ -11,4 +13,15 @@ def publish(package: str) -> None:
     """
     module = sys.modules[package]
     for name in module.__all__:
-        getattr(module, name).__module__ = package
+        public = getattr(module, name)
+        public.__module__ = package
+        for member in vars(public).values() if isinstance(public, type) else [public]:
+            if inspect.isfunction(member):
+                _hide_annotations(member)
+
+
+def _hide_annotations(function: Any) -> None:
+    """Keep types out of `help`, where one ``ArrayLike`` fills five lines."""
+    signature = inspect.signature(function)
+    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
+    function.__signature__ = inspect.Signature(plain)

@@ -7,60 +7,57 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-use crate::image::{Dtype, Mask, Plane, Rect};
-use crate::parallel::Item;
+use crate::image::{Dtype, Item, Mask, Plane, Rect, Stack, room_for};
+use crate::pipeline::volume::Volume;
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
+pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// The planes of a three-dimensional array along its first axis, or a two-dimensional array's one.
-#[derive(Clone, Copy)]
-pub struct Stack<'a> {
-    pub first: Plane<'a>,
-    pub len: usize,
-    stride: isize,
+/// The planes along the last three axes of an array, or a two-dimensional array's one.
+pub fn stack<'a>(array: &'a Array) -> PyResult<Stack<'a>> {
+    let descr = array.dtype();
+    let dtype = match (descr.kind(), descr.itemsize()) {
+        (b'b', 1) => Dtype::Bool,
+        (b'u', 1) => Dtype::U8,
+        (b'i', 1) => Dtype::I8,
+        (b'u', 2) => Dtype::U16,
+        (b'i', 2) => Dtype::I16,
+        (b'u', 4) => Dtype::U32,
+        (b'i', 4) => Dtype::I32,
+        (b'u', 8) => Dtype::U64,
+        (b'i', 8) => Dtype::I64,
+        (b'f', 2) => Dtype::F16,
+        (b'f', 4) => Dtype::F32,
+        (b'f', 8) => Dtype::F64,
+        _ => return Err(PyTypeError::new_err(format!("unsupported dtype {descr}"))),
+    };
+    let ([len, rows, cols], [stride, down, across]) = match (array.shape(), array.strides()) {
+        (&[rows, cols], &[down, across]) => ([1, rows, cols], [0, down, across]),
+        (&[.., len, rows, cols], &[.., stride, down, across]) => ([len, rows, cols], [stride, down, across]),
+        _ => return Err(PyValueError::new_err("expected at least two dimensions")),
+    };
+    let ((bytes, start), swapped) = (memory(array), descr.is_native_byteorder() == Some(false));
+    let first =
+        Plane { bytes, start, strides: [down, across], rect: Rect::of_shape([rows, cols]), dtype, swapped };
+    Ok(Stack { first, front: 0, len, stride })
 }
 
-impl<'a> Stack<'a> {
-    pub fn new(array: &'a Array) -> PyResult<Self> {
-        let descr = array.dtype();
-        let dtype = match (descr.kind(), descr.itemsize()) {
-            (b'b', 1) => Dtype::Bool,
-            (b'u', 1) => Dtype::U8,
-            (b'i', 1) => Dtype::I8,
-            (b'u', 2) => Dtype::U16,
-            (b'i', 2) => Dtype::I16,
-            (b'u', 4) => Dtype::U32,
-            (b'i', 4) => Dtype::I32,
-            (b'u', 8) => Dtype::U64,
-            (b'i', 8) => Dtype::I64,
-            (b'f', 2) => Dtype::F16,
-            (b'f', 4) => Dtype::F32,
-            (b'f', 8) => Dtype::F64,
-            _ => return Err(PyTypeError::new_err(format!("unsupported dtype {descr}"))),
-        };
-        let ([len, rows, cols], [stride, down, across]) = match (array.shape(), array.strides()) {
-            (&[rows, cols], &[down, across]) => ([1, rows, cols], [0, down, across]),
-            (&[len, rows, cols], &[stride, down, across]) => ([len, rows, cols], [stride, down, across]),
-            _ => return Err(PyValueError::new_err("expected two or three dimensions")),
-        };
-        let (bytes, start) = memory(array);
-        let swapped = descr.is_native_byteorder() == Some(false);
-        let first = Plane {
-            bytes,
-            start,
-            strides: [down, across],
-            rect: Rect::of_shape([rows, cols]),
-            dtype,
-            swapped,
-        };
-        Ok(Self { first, len, stride })
+/// The volumes along the first axis of a four-dimensional array, or a three-dimensional array's one.
+/// They have one mask for all, or one each.
+pub fn volumes<'a>(image: &'a Array, mask: Option<&'a Array>) -> PyResult<Vec<Volume<'a>>> {
+    let at = |array: &'a Array, index: usize| {
+        let (stack, step) =
+            (stack(array)?, if array.ndim() == 4 && array.shape()[0] > 1 { array.strides()[0] } else { 0 });
+        let start = stack.first.start.wrapping_add_signed(index as isize * step);
+        PyResult::Ok(Stack { first: Plane { start, ..stack.first }, ..stack })
+    };
+    let count = if image.ndim() == 4 { image.shape()[0] } else { 1 };
+    let mut volumes = room_for(count)?;
+    for index in 0..count {
+        let (voxels, mask) = (at(image, index)?, mask.map(|mask| at(mask, index)).transpose()?);
+        volumes.push(Volume { voxels, mask, label: None, bounds: voxels.cuboid() });
     }
-
-    /// A stack of one plane gives that plane at every index.
-    pub fn plane(&self, index: usize) -> Plane<'a> {
-        let index = if self.len == 1 { 0 } else { index as isize };
-        Plane { start: self.first.start.wrapping_add_signed(index * self.stride), ..self.first }
-    }
+    Ok(volumes)
 }
 
 /// The bytes from the array's lowest element to its highest, and where its first element starts.
@@ -84,7 +81,7 @@ fn memory<'a>(array: &'a Array) -> (&'a [u8], usize) {
     )
 }
 
-/// A stack of images, with one boolean mask for all or one for each.
+/// A stack of images, with one mask for all or one for each.
 #[derive(Clone, Copy)]
 pub struct Images<'a> {
     pub planes: Stack<'a>,
@@ -93,12 +90,12 @@ pub struct Images<'a> {
 
 impl<'a> Images<'a> {
     pub fn new(image: &'a Array, mask: Option<&'a Array>) -> PyResult<Self> {
-        Ok(Self { planes: Stack::new(image)?, masks: mask.map(Stack::new).transpose()? })
+        Ok(Self { planes: stack(image)?, masks: mask.map(stack).transpose()? })
     }
 
     pub fn item(&self, index: usize) -> Item<'a> {
-        let mask = self.masks.map(|masks| Mask { plane: masks.plane(index), label: 1 });
-        Item { plane: self.planes.plane(index), mask, bounds: None }
+        let mask = self.masks.map(|masks| Mask(masks.plane(index as isize)));
+        Item { plane: self.planes.plane(index as isize), mask, label: None }
     }
 
     pub fn items(&self) -> impl ExactSizeIterator<Item = Item<'a>> {
@@ -117,7 +114,7 @@ pub fn writable<'py, T: Element, D: Dimension>(array: &Array<'py>) -> PyResult<P
 }
 
 /// `numpy.empty`, which asks for huge pages and raises `MemoryError`: the crate's own would panic.
-pub fn empty(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArray1<f64>>> {
+pub fn empty(py: Python<'_>, len: usize) -> PyResult<Vector<'_, f64>> {
     /// NumPy takes a longer array for a wrong argument, not for a lack of memory.
     const LONGEST: usize = isize::MAX as usize / size_of::<f64>();
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Images, writable};
 use super::call::run;
-use crate::maps::color::Colors;
+use crate::color::Colors;
 
 fn colors<'a>(planes: &'a Array, mask: Option<&'a Array>) -> PyResult<Colors<'a>> {
     let images = Images::new(planes, mask)?;

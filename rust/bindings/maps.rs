@@ -1,18 +1,16 @@
-//! Code images and texture maps.
+//! Code images.
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, Images, Stack, writable};
+use super::arrays::{Array, Images, stack, writable};
 use super::call::run;
-use super::plans::{self, PyRing, PyRings, shared};
-use crate::image::{Border, room_for};
+use super::plans::{self, PyRing};
+use crate::image::{Border, with_code};
 use crate::kernels::bins::Bins;
 use crate::kernels::drop_in::Circle;
-use crate::kernels::patterns::with_code;
 use crate::maps::codes::{self, Coder};
 use crate::maps::drop_in;
-use crate::maps::windows::{self, Block, Window};
 
 #[pyfunction]
 pub fn local_binary_pattern(
@@ -24,7 +22,7 @@ pub fn local_binary_pattern(
     out: Array,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let plane = Stack::new(&image)?.first;
+    let plane = stack(&image)?.first;
     let method = (method != "var").then(|| plans::method(method)).transpose()?;
     let mut out = writable(&out)?;
     let out = out.as_array_mut();
@@ -64,33 +62,6 @@ pub fn lbp_codes(
             let coders = Coder::of_items(images.items(), border, workers)?;
             codes::fill(&coders, (ring, method), area, out, missing, workers)
         })
-    })
-}
-
-/// `window` is the size, the step, the least valid share and the first window's centre.
-#[pyfunction]
-pub fn window_histograms(
-    image: Array,
-    mask: Option<Array>,
-    rings: PyRings,
-    method: &str,
-    window: (usize, usize, f64, [isize; 2]),
-    out: Array,
-    workers: Option<usize>,
-) -> PyResult<()> {
-    let (images, rings, method) =
-        (Images::new(&image, mask.as_ref())?, shared(&rings), plans::method(method)?);
-    let window = Window { size: window.0, step: window.1, min_valid: window.2, origin: window.3 };
-    let mut out = writable(&out)?;
-    let out = out.as_array_mut();
-    run(image.py(), workers, images.pixels() * 64 * rings.len(), |workers| {
-        let (coders, bins) =
-            (Coder::of_items(images.items(), Border::Edge, workers)?, Bins::of_rings(method, &rings)?);
-        let blocks =
-            |coder| rings.iter().zip(&bins).map(move |(ring, bins)| Block { coder, ring, method, bins });
-        let mut all = room_for(coders.len() * rings.len())?;
-        all.extend(coders.iter().flat_map(blocks));
-        windows::fill(&all, window, out, workers)
     })
 }
 

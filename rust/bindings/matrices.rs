@@ -4,12 +4,12 @@ use numpy::prelude::*;
 use numpy::{Element, IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, Images, Stack, writable};
+use super::arrays::{Array, Images, stack, writable};
 use super::call::run;
+use crate::distances::Comparison;
 use crate::image::Offset;
 use crate::kernels::chi2::Real;
 use crate::maps::cooccurrence;
-use crate::maps::distances::Comparison;
 
 /// The matrices end to end, and their number of levels.
 #[pyfunction]
@@ -22,7 +22,7 @@ pub fn cooccurrence_matrix<'py>(
 ) -> PyResult<(Bound<'py, PyArray1<u64>>, usize)> {
     let item = Images::new(&codes, mask.as_ref())?.item(0);
     let (counts, levels) =
-        run(codes.py(), workers, item.pixels().saturating_mul(6 * offsets.len()), |workers| {
+        run(codes.py(), workers, item.plane.rect.area().saturating_mul(6 * offsets.len()), |workers| {
             let levels = cooccurrence::levels(&item, levels, workers)?;
             Ok((cooccurrence::count(&item, &offsets, levels, workers)?, levels))
         })?;
@@ -44,7 +44,7 @@ fn compare(
         indices: Option<&Array>,
         workers: Option<usize>,
     ) -> PyResult<()> {
-        let (py, x, y) = (x.py(), Stack::new(x)?.first, Stack::new(y)?.first);
+        let (py, x, y) = (x.py(), stack(x)?.first, stack(y)?.first);
         let (mut out, mut indices) = (writable::<T, _>(out)?, indices.map(writable).transpose()?);
         let (out, indices) = (out.as_array_mut(), indices.as_mut().map(|indices| indices.as_array_mut()));
         run(py, workers, x.rect.area().saturating_mul(2 * y.rect.height()), |workers| {

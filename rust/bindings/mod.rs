@@ -8,13 +8,14 @@ mod color;
 mod describe;
 mod maps;
 mod matrices;
+mod pieces;
 mod plans;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::kernels::simd;
 use crate::parallel::Crew;
+use crate::simd;
 
 /// The vector instruction sets that this CPU has, best first.
 #[pyfunction]
@@ -41,11 +42,13 @@ mod _core {
     #[pymodule_export]
     use super::color::{gain_to_bytes, split_color};
     #[pymodule_export]
-    use super::describe::{describe, describe_labels};
+    use super::describe::{describe, describe_labels, describe_windows};
     #[pymodule_export]
-    use super::maps::{lbp_codes, local_binary_pattern, pattern_codes, window_histograms};
+    use super::maps::{lbp_codes, local_binary_pattern, pattern_codes};
     #[pymodule_export]
     use super::matrices::{chi2_distances, chi2_neighbors, cooccurrence_matrix};
+    #[pymodule_export]
+    use super::pieces::{count, finish, gather, learn, merge, piece_windows, start};
     #[pymodule_export]
     use super::plans::{Plan, PyRing};
     #[pymodule_export]

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::descriptors::{self, Descriptor, Rings, Variant};
+use crate::descriptors::{self, Variant};
 use crate::image::room_for;
 use crate::kernels::filter::Filter;
 use crate::kernels::patterns::Method;
-use crate::kernels::ring::Ring;
+use crate::kernels::ring::{Ring, Rings};
+use crate::pipeline::volume::Top;
+use crate::pipeline::{Descriptor, Layout};
 
 pub fn method(name: &str) -> PyResult<Method> {
     let unknown = || PyValueError::new_err(format!("unknown method {name:?}"));
@@ -47,42 +49,78 @@ impl PyRing {
     }
 }
 
-pub type PyRings<'py> = Vec<Bound<'py, PyRing>>;
+type PyRings<'py> = Vec<Bound<'py, PyRing>>;
 
-pub fn shared(rings: &PyRings) -> Rings {
+fn shared(rings: &PyRings) -> Rings {
     rings.iter().map(|ring| ring.get().0.clone()).collect()
 }
 
 /// A descriptor with its parameters.
 #[pyclass(frozen, module = "sklbp._core")]
-pub struct Plan(pub Box<dyn Descriptor>);
+pub struct Plan(pub Kind);
+
+pub enum Kind {
+    Planes(Box<dyn Descriptor>),
+    Volume(Box<Top>),
+}
 
 fn plan(descriptor: impl Descriptor + 'static) -> PyResult<Plan> {
     descriptor.layout().check_size(1)?;
-    Ok(Plan(Box::new(descriptor)))
+    Ok(Plan(Kind::Planes(Box::new(descriptor))))
+}
+
+impl Plan {
+    pub fn layout(&self) -> &Layout {
+        match &self.0 {
+            Kind::Planes(descriptor) => descriptor.layout(),
+            Kind::Volume(top) => &top.layout,
+        }
+    }
+
+    pub fn of_planes(&self) -> PyResult<&dyn Descriptor> {
+        match &self.0 {
+            Kind::Planes(descriptor) => Ok(&**descriptor),
+            Kind::Volume(_) => Err(PyValueError::new_err("descriptor must be one of images, not of volumes")),
+        }
+    }
 }
 
 #[pymethods]
 impl Plan {
     #[getter]
     fn bins(&self) -> usize {
-        self.0.layout().bins
+        self.layout().bins
     }
 
+    /// The widest margin along each axis.
     #[getter]
-    fn margin(&self) -> usize {
-        self.0.layout().margin()
+    fn margins(&self) -> Vec<usize> {
+        match &self.0 {
+            Kind::Planes(descriptor) => vec![descriptor.layout().margin(); 2],
+            Kind::Volume(top) => top.halo().into(),
+        }
+    }
+
+    /// How far beyond a pixel its votes may depend on the image, along each axis.
+    #[getter]
+    fn halo(&self) -> Vec<usize> {
+        self.margins().iter().map(|margin| margin + self.layout().halo() - self.layout().margin()).collect()
     }
 
     fn names(&self) -> PyResult<Vec<String>> {
         // Building strings cannot fail softly, so first see that they would fit.
         std::hint::black_box(room_for::<[u8; 256]>(self.bins())?);
-        Ok(self.0.names())
+        Ok(self.layout().names())
     }
 
     #[staticmethod]
     fn histogram(rings: PyRings, method: &str, normalize: bool) -> PyResult<Self> {
         plan(descriptors::Histogram::new(shared(&rings), self::method(method)?, normalize)?)
+    }
+
+    #[staticmethod]
+    fn top(rings: Vec<(usize, f64, [f64; 3])>, method: &str, normalize: bool) -> PyResult<Self> {
+        Ok(Self(Kind::Volume(Box::new(Top::new(&rings, self::method(method)?, normalize)?))))
     }
 
     #[staticmethod]

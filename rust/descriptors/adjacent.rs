@@ -3,60 +3,72 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::{Counts, Descriptor, Layout, Statistics, bin_names, pool};
 use crate::error::Result;
 use crate::image::Offset;
 use crate::kernels::patterns::Method;
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::Above;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Statistics, Table, Tile, pool, shares};
+
+/// The number of pairs of 4-bit codes. The pair (a, b) is numbered `16a + b`.
+const PAIRS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
-    /// CoALBP on the four nearest pixels along the axes...
+    /// CoALBP on the four nearest pixels along the axes.
     Plus,
-    /// ...or along the diagonals.
+    /// CoALBP on the four nearest pixels along the diagonals.
     Cross,
+    /// RIC-LBP.
     RotationInvariant,
 }
 
 pub struct Adjacent {
-    /// The radius of the codes, and the distance between the two of a pair.
-    settings: Vec<[usize; 2]>,
-    variant: Variant,
-    /// The rings of each setting, with their four directions, two at a time.
-    frames: Vec<(Ring, Vec<[Offset; 2]>)>,
-    /// For each frame, a 16x16 matrix for each direction.
+    scales: Vec<Scale>,
+    /// For RIC-LBP, the feature of each of a table's counters.
+    pooling: Option<Vec<u8>>,
     layout: Layout,
 }
 
+struct Scale {
+    /// Four pixels that make a code, and the two directions in which those codes are paired.
+    couples: [(Ring, [Offset; 2]); 2],
+    /// A matrix of pairs for each of the four directions.
+    table: Table,
+    block: Block,
+}
+
 impl Adjacent {
+    /// Each setting is the radius of the codes, and the distance between the two codes of a pair.
     pub fn new(settings: Vec<[usize; 2]>, variant: Variant) -> Self {
-        let frames = |&[radius, distance]: &[usize; 2]| {
+        let mut layout = Layout::new(24 * settings.len());
+        layout.pair_reach = settings.iter().map(|&[_, distance]| distance).max().unwrap_or(0);
+        let declare = |[radius, distance]: [usize; 2]| {
             let [s, d] = [radius, distance].map(|length| length as isize);
             let [t, e] = [s, d].map(|length| (length as f64 / SQRT_2).ceil() as isize);
             // Four pixels, each a quarter turn anticlockwise from the last.
             let ring = |[y, x]: Offset| Ring::of_pixels([[y, x], [-x, y], [-y, -x], [x, -y]], radius);
-            let first = if variant == Variant::Cross { [-s, s] } else { [0, s] };
-            match variant {
-                // Bit 0 lies behind the first direction: east, or south-east.
+            let upright = |first, name| {
+                let couples =
+                    [[[0, d], [-d, d]], [[-d, 0], [-d, -d]]].map(|directions| (ring(first), directions));
+                (couples, Names::shaped(format!("coalbp_R{s}_D{d}_{name}"), &[4, 16, 16]))
+            };
+            let (couples, names) = match variant {
+                Variant::Plus => upright([0, s], "plus"),
+                Variant::Cross => upright([-s, s], "cross"),
+                // Bit 0 lies behind the first direction, which is east or south-east.
                 Variant::RotationInvariant => {
-                    vec![(ring([0, -s]), vec![[[0, d], [d, 0]]]), (ring([-t, -t]), vec![[[e, e], [e, -e]]])]
+                    let name = move |pair| format!("riclbp_R{s}_D{d}_{}_{}", pair / 16, pair % 16);
+                    let names = Names::listed(representatives().count(), move || {
+                        representatives().map(name).collect()
+                    });
+                    ([(ring([0, -s]), [[0, d], [d, 0]]), (ring([-t, -t]), [[e, e], [e, -e]])], names)
                 }
-                _ => vec![(ring(first), vec![[[0, d], [-d, d]], [[-d, 0], [-d, -d]]])],
-            }
+            };
+            Scale { couples, table: layout.table(radius + distance, 4 * PAIRS), block: layout.block(names) }
         };
-        let with_tables = |setting: &[usize; 2]| {
-            let margin = setting[0] + setting[1];
-            frames(setting).into_iter().map(move |frame| ((margin, 512 * frame.1.len()), frame))
-        };
-        let (tables, frames): (Vec<_>, Vec<_>) = settings.iter().flat_map(with_tables).unzip();
-        let layout = Layout {
-            bins: settings.len() * if variant == Variant::RotationInvariant { 136 } else { 1024 },
-            pair_reach: settings.iter().map(|&[_, distance]| distance).max().unwrap_or(0),
-            ..Layout::new(24 * settings.len(), tables)
-        };
-        Self { frames, settings, variant, layout }
+        let scales = settings.into_iter().map(declare).collect();
+        Self { scales, pooling: (variant == Variant::RotationInvariant).then(pooling), layout }
     }
 }
 
@@ -65,13 +77,24 @@ const fn turned(code: usize, quarters: usize) -> usize {
     (code << quarters | code >> (4 - quarters)) & 15
 }
 
-/// A pair (a, b), numbered `16a + b`, is the same as the one seen from its other end.
+/// A pair is the same as the one seen from its other end. The lesser number stands for both.
 fn representative(pair: usize) -> usize {
     pair.min(16 * turned(pair % 16, 2) + turned(pair / 16, 2))
 }
 
 fn representatives() -> impl Iterator<Item = usize> {
-    (0..256).filter(|&pair| representative(pair) == pair)
+    (0..PAIRS).filter(|&pair| representative(pair) == pair)
+}
+
+fn pooling() -> Vec<u8> {
+    let all: Vec<_> = representatives().collect();
+    let feature = |counter: usize| {
+        // The second direction of a couple is a quarter turn from the first.
+        let (quarters, a, b) = (counter / PAIRS % 2, counter / 16 % 16, counter % 16);
+        let pair = representative(16 * turned(a, quarters) + turned(b, quarters));
+        all.partition_point(|&other| other < pair) as u8
+    };
+    (0..4 * PAIRS).map(feature).collect()
 }
 
 impl Descriptor for Adjacent {
@@ -80,39 +103,29 @@ impl Descriptor for Adjacent {
     }
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
-        for (table, (ring, directions)) in self.frames.iter().enumerate() {
-            let [codes] = tile.codes(tile.pixels()?, ring, Above, Method::Default)?;
-            counter.pairs_from_coded(table, &codes, 16, directions)?;
+        let codes = |ring| tile.codes(tile.pixels()?, ring, Above, Method::Default).map(|[codes]| codes);
+        for Scale { couples: [first, second], table, .. } in &self.scales {
+            let mut current = codes(&first.0)?;
+            counter.pairs_from_coded((*table, 0), &current, 16, first.1)?;
+            // CoALBP pairs the same codes in all four directions.
+            if self.pooling.is_some() {
+                current = codes(&second.0)?;
+            }
+            counter.pairs_from_coded((*table, 2 * PAIRS), &current, 16, second.1)?;
         }
         Ok(())
     }
 
-    fn finish(&self, counts: &Counts, mut out: &mut [f64]) {
-        if self.variant != Variant::RotationInvariant {
-            for matrix in counts.counts.chunks(256) {
-                out = pool(matrix, |pair| pair, 256, out);
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
+        for scale in &self.scales {
+            let (counts, out) = (&counts[scale.table], &mut features[scale.block]);
+            match &self.pooling {
+                Some(pooling) => pool(counts, |counter| pooling[counter].into(), out),
+                None => counts
+                    .chunks(PAIRS)
+                    .zip(out.chunks_mut(PAIRS))
+                    .for_each(|(counts, out)| shares(counts, out)),
             }
-            return;
         }
-        let mut bins = [0; 256];
-        representatives().enumerate().for_each(|(bin, pair)| bins[pair] = bin);
-        for matrices in counts.counts.chunks(1024) {
-            // The second direction of a frame is a quarter turn from the first.
-            let bin = |at: usize| {
-                bins[representative(16 * turned(at / 16 % 16, at / 256 % 2) + turned(at % 16, at / 256 % 2))]
-            };
-            out = pool(matrices, bin, 136, out);
-        }
-    }
-
-    fn names(&self) -> Vec<String> {
-        let names = |&[s, d]: &[usize; 2]| match self.variant {
-            Variant::Plus => bin_names(format!("coalbp_R{s}_D{d}_plus"), &[4, 16, 16]),
-            Variant::Cross => bin_names(format!("coalbp_R{s}_D{d}_cross"), &[4, 16, 16]),
-            Variant::RotationInvariant => representatives()
-                .map(|pair| format!("riclbp_R{s}_D{d}_{}_{}", pair / 16, pair % 16))
-                .collect(),
-        };
-        self.settings.iter().flat_map(names).collect()
     }
 }

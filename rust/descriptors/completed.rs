@@ -1,50 +1,56 @@
 //! Completed LBP (Guo, Zhang and Zhang, 2010): codes of the signs S, the magnitudes M and the centre C.
 
-use super::{Counts, Descriptor, Layout, Rings, Spread, Statistics, bin_names, pool, samples};
-use crate::error::Result;
-use crate::kernels::patterns::{Method::Uniform, with_code};
-use crate::kernels::rules::{AtLeast, Magnitude, lowered};
-use crate::parallel::{Counter, Mean, Moments, Tile};
+use std::sync::Arc;
 
-const PARTS: [char; 3] = ['S', 'M', 'C'];
+use crate::error::Result;
+use crate::image::with_code;
+use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::ring::{Ring, Rings, samples};
+use crate::kernels::rules::{AtLeast, Magnitude, lowered};
+use crate::pipeline::{
+    Block, Counter, Descriptor, Gauge, Layout, Names, Spread, Statistic, Statistics, Table, Tile, pool,
+    shares,
+};
 
 pub struct Completed {
-    rings: Rings,
-    /// Each ring's histograms, by the parts that they join: "S" and "MC" for S_M/C.
-    histograms: Vec<String>,
-    /// For each ring, the joint table of all three parts.
+    scales: Vec<Scale>,
     layout: Layout,
 }
 
-impl Completed {
-    pub fn new(rings: Rings, scheme: &str) -> Self {
-        let histograms: Vec<_> = scheme.split('_').map(|parts| parts.replace('/', "")).collect();
-        let bins =
-            |points| histograms.iter().map(move |parts| shape(parts, points).iter().product::<usize>());
-        let layout = Layout {
-            bins: rings.iter().flat_map(|ring| bins(ring.points())).sum(),
-            spread: Some(Spread::Standard),
-            measures: true,
-            ..Layout::new(
-                3 * samples(&rings),
-                rings.iter().map(|ring| (ring.margin(), 2 * (ring.points() + 2).pow(2))),
-            )
-        };
-        Self { rings, histograms, layout }
-    }
+struct Scale {
+    ring: Arc<Ring>,
+    mean_magnitude: Statistic,
+    /// The joint counts of S, M and C.
+    joint: Table,
+    /// The scheme's histograms, each with its numbers of levels of S, M and C: 1 for a part that it lacks.
+    histograms: Vec<([usize; 3], Block)>,
 }
 
-/// The levels of S, M and C in a histogram: 1 for a part that it lacks.
-fn shape(parts: &str, points: usize) -> [usize; 3] {
-    PARTS.map(|part| {
-        if !parts.contains(part) {
-            1
-        } else if part == 'C' {
-            2
-        } else {
-            points + 2
-        }
-    })
+impl Completed {
+    /// In the `scheme`, '_' separates histograms, and '/' joins the parts of one.
+    pub fn new(rings: Rings, scheme: &str) -> Self {
+        let mut layout = Layout::new(3 * samples(&rings));
+        layout.spread = Some(Spread::Standard);
+        let declare = |ring: Arc<Ring>| {
+            let n = ring.points() + 2;
+            let (mean_magnitude, joint) = (layout.mean(0), layout.table(ring.margin(), n * n * 2));
+            let histogram = |parts: &str| {
+                let shape = [('S', n), ('M', n), ('C', 2)]
+                    .map(|(part, levels)| if parts.contains(part) { levels } else { 1 });
+                let axes: Vec<_> = shape.into_iter().filter(|&levels| levels > 1).collect();
+                (
+                    shape,
+                    layout.block(Names::shaped(
+                        format!("clbp_{}_{}", ring.name(), parts.replace('/', "")),
+                        &axes,
+                    )),
+                )
+            };
+            let histograms = scheme.split('_').map(histogram).collect();
+            Scale { ring, mean_magnitude, joint, histograms }
+        };
+        Self { scales: rings.into_iter().map(declare).collect(), layout }
+    }
 }
 
 impl Descriptor for Completed {
@@ -52,47 +58,41 @@ impl Descriptor for Completed {
         &self.layout
     }
 
-    fn measure(&self, tile: &Tile, _: Moments) -> Result<Vec<Mean>> {
-        self.rings.iter().map(|ring| tile.mean_magnitude(tile.pixels()?, ring)).collect()
+    fn measure(&self, _: usize, tile: &Tile, _: &Statistics, gauge: &mut Gauge) -> Result<()> {
+        for scale in &self.scales {
+            gauge.add(scale.mean_magnitude, tile.sum_magnitudes(tile.pixels()?, &scale.ring)?);
+        }
+        Ok(())
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let centres = tile.centre_bits(statistics.moments)?;
-        for (table, (ring, &mean)) in self.rings.iter().zip(&statistics.means).enumerate() {
-            let rules = (AtLeast, Magnitude(lowered(mean)));
-            with_code!(self.layout.tables[table].len, Code => {
+        for Scale { ring, mean_magnitude, joint, .. } in &self.scales {
+            let rules = (AtLeast, Magnitude(lowered(statistics[*mean_magnitude])));
+            with_code!(joint.len, Code => {
                 let [mut codes, magnitudes] = tile.codes::<Code, 2>(tile.pixels()?, ring, rules, Uniform)?;
                 codes.join(&magnitudes, ring.points() + 2);
                 codes.join(&centres, 2);
-                counter.histogram(table, &mut codes)?;
+                counter.histogram(*joint, &mut codes)?;
             });
         }
         Ok(())
     }
 
-    fn finish(&self, counts: &Counts, mut out: &mut [f64]) {
-        for (table, ring) in self.rings.iter().enumerate() {
-            let n = ring.points() + 2;
-            for parts in &self.histograms {
-                let [signs, magnitudes, centres] = shape(parts, ring.points());
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
+        for scale in &self.scales {
+            let n = scale.ring.points() + 2;
+            for &([signs, magnitudes, centres], block) in &scale.histograms {
                 let bin = |joint: usize| {
-                    (joint / 2 / n % signs * magnitudes + joint / 2 % n % magnitudes) * centres
-                        + joint % centres
+                    let (s, m, c) = (joint / 2 / n, joint / 2 % n, joint % 2);
+                    (s % signs * magnitudes + m % magnitudes) * centres + c % centres
                 };
-                out = pool(counts.table(table), bin, signs * magnitudes * centres, out);
+                if signs * magnitudes * centres == scale.joint.len {
+                    shares(&counts[scale.joint], &mut features[block]);
+                } else {
+                    pool(&counts[scale.joint], bin, &mut features[block]);
+                }
             }
         }
-    }
-
-    fn names(&self) -> Vec<String> {
-        let blocks =
-            self.rings.iter().flat_map(|ring| self.histograms.iter().map(move |parts| (ring, parts)));
-        blocks
-            .flat_map(|(ring, parts)| {
-                let shape: Vec<_> =
-                    shape(parts, ring.points()).into_iter().filter(|&levels| levels > 1).collect();
-                bin_names(format!("clbp_{}_{parts}", ring.name()), &shape)
-            })
-            .collect()
     }
 }

@@ -1,21 +1,31 @@
 //! Local Gradient Patterns (Jun and Kim, 2012): bit p says if `|d_p|` reaches its own ring's mean.
 
-use super::{Descriptor, Layout, Rings, Statistics, bin_names, samples};
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::sampling::relative_codes;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Counter, Descriptor, Layout, Names, Statistics, Table, Tile};
 
 pub struct Gradient {
-    rings: Rings,
+    rings: Vec<(Arc<Ring>, Table)>,
     layout: Layout,
 }
 
 impl Gradient {
     pub fn new(rings: Rings) -> Self {
-        let layout =
-            Layout::new(3 * samples(&rings), rings.iter().map(|ring| (ring.margin(), ring.points() + 2)));
-        Self { rings, layout }
+        let mut layout = Layout::new(3 * samples(&rings));
+        // Magnitudes are float32 on a scale that the largest pixel sets: a wild one would flush them to 0.
+        layout.always_clips = true;
+        let declare = |ring: Arc<Ring>| {
+            let table = layout.histogram(
+                ring.margin(),
+                Names::shaped(format!("lgp_{}", ring.name()), &[ring.points() + 2]),
+            );
+            (ring, table)
+        };
+        Self { rings: rings.into_iter().map(declare).collect(), layout }
     }
 }
 
@@ -25,18 +35,11 @@ impl Descriptor for Gradient {
     }
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
-        for (table, ring) in self.rings.iter().enumerate() {
+        for (ring, table) in &self.rings {
             tile.check()?;
             let mut codes = relative_codes::<u16>(tile.pixels()?, ring, Uniform, tile.area(ring.margin()))?;
-            counter.histogram(table, &mut codes)?;
+            counter.histogram(*table, &mut codes)?;
         }
         Ok(())
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.rings
-            .iter()
-            .flat_map(|ring| bin_names(format!("lgp_{}", ring.name()), &[ring.points() + 2]))
-            .collect()
     }
 }

@@ -1,21 +1,25 @@
 //! LETRIST (Song, Li, Meng, Wu and Cai, 2018): quantised Gaussian derivatives, joined across scales.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
-use super::{Descriptor, Layout, Spread, Statistics, bin_names};
 use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::filter::Derivatives;
-use crate::kernels::lanes::Level;
-use crate::parallel::{Counter, Mean, Moments, Tile};
+use crate::kernels::lanes::Smoothed;
+use crate::pipeline::{
+    Counter, Descriptor, Gauge, Layout, Names, Spread, Statistic, Statistics, Table, Tile,
+};
 
 pub struct Letrist {
-    /// Ascending.
-    sigmas: Vec<f64>,
-    filters: Vec<Derivatives>,
+    /// The filters of each scale, from fine to coarse, with the means of its g and its d.
+    scales: Vec<(Derivatives, [Statistic; 2])>,
     ratio: f32,
     threshold: f64,
-    /// A table for each two neighbouring scales, and then one for all.
+    /// For each two neighbouring scales, the joint codes of shape, g and d.
+    shapes: Vec<Table>,
+    /// The joint codes of the ratios at all scales.
+    ratios: Table,
     layout: Layout,
 }
 
@@ -23,22 +27,28 @@ pub struct Letrist {
 struct Responses([Raster<f32>; 3]);
 
 impl Letrist {
+    /// There are at least two `sigmas`, in ascending order.
     pub fn new(sigmas: Vec<f64>, ratio: f64, threshold: f64) -> Self {
-        let filters: Vec<_> = sigmas.iter().map(|&sigma| Derivatives::new(sigma)).collect();
-        let all = (filters[filters.len() - 1].reach(), 5usize.pow(sigmas.len() as u32));
-        let tables = filters[1..].iter().map(|filters| (filters.reach(), 144)).chain([all]);
-        let layout = Layout {
-            spread: Some(Spread::Standard),
-            measures: true,
-            ..Layout::new(200 * sigmas.len(), tables)
+        let mut layout = Layout::new(200 * sigmas.len());
+        layout.spread = Some(Spread::Standard);
+        let scales: Vec<_> =
+            sigmas.iter().map(|&sigma| (Derivatives::new(sigma), [layout.mean(0), layout.mean(0)])).collect();
+        let declare = |(two, (coarser, _)): (&[f64], &(Derivatives, _))| {
+            layout.histogram(
+                coarser.reach(),
+                Names::shaped(format!("letrist_S{}_S{}", two[0], two[1]), &[3, 2, 2, 3, 2, 2]),
+            )
         };
-        Self { filters, sigmas, ratio: ratio as f32, threshold, layout }
+        let shapes = sigmas.windows(2).zip(&scales[1..]).map(declare).collect();
+        let names = Names::shaped("letrist_ratio".to_owned(), &vec![5; scales.len()]);
+        let ratios = layout.histogram(scales[scales.len() - 1].0.reach(), names);
+        Self { scales, ratio: ratio as f32, threshold, shapes, ratios, layout }
     }
 
-    fn responses<'t>(&self, tile: &'t Tile, moments: Moments) -> Result<&'t Vec<Responses>> {
+    fn responses(&self, tile: &Tile, statistics: &Statistics) -> Result<Arc<Vec<Responses>>> {
         tile.remember(|| {
-            let image = tile.standardised(moments)?;
-            self.filters.iter().map(|filters| Responses::new(&image, filters, tile)).collect()
+            let image = tile.standardised(statistics.moments)?;
+            self.scales.iter().map(|(filters, _)| Responses::new(&image, filters, tile)).collect()
         })
     }
 }
@@ -49,7 +59,7 @@ impl Responses {
         let [mut g, y, mut sum, mut d, yy] = filters.of(image, tile.area(filters.reach()))?;
         // What is within rounding of zero is zero, or flat areas would give noise.
         let snap = |value: f32, centre: f32| {
-            if value.abs() > Level::slack(centre) { value } else { 0.0 }
+            if value.abs() > Smoothed::slack(centre) { value } else { 0.0 }
         };
         g.update_with([&y, image], |x, [y, centre]| snap((x * x + y * y).sqrt(), centre));
         d.update_with([&sum, &yy, image], |xy, [xx, yy, centre]| {
@@ -65,23 +75,25 @@ impl Descriptor for Letrist {
         &self.layout
     }
 
-    fn measure(&self, tile: &Tile, moments: Moments) -> Result<Vec<Mean>> {
-        let scales = self.responses(tile, moments)?.iter().zip(&self.filters);
-        scales
-            .flat_map(|(Responses([g, d, _]), filters)| {
-                [g, d].map(|values| tile.mean(values, filters.reach(), f64::from))
-            })
-            .collect()
+    fn measure(&self, _: usize, tile: &Tile, statistics: &Statistics, gauge: &mut Gauge) -> Result<()> {
+        for (Responses([g, d, _]), (filters, means)) in
+            self.responses(tile, statistics)?.iter().zip(&self.scales)
+        {
+            gauge.add(means[0], tile.sum(g, filters.reach(), f64::from)?);
+            gauge.add(means[1], tile.sum(d, filters.reach(), f64::from)?);
+        }
+        Ok(())
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         // The levels of an arctangent are found by comparing with the tangents of their edges.
         let (shape_edge, ratio) = ((PI / 6.0).tan() as f32, self.ratio);
         let ratio_edges = [1.0, 2.0, 3.0, 4.0].map(|k| (k * PI / 10.0).tan() as f32);
-        let responses = self.responses(tile, statistics.moments)?;
+        let responses = self.responses(tile, statistics)?;
         let (mut ratios, mut finer) = (responses[0].0[0].map(|_| 0u32)?, None::<Raster<u16>>);
         for (scale, Responses([g, d, sum])) in responses.iter().enumerate() {
-            let [g_edge, d_edge] = [0, 1].map(|k| (self.threshold * statistics.means[2 * scale + k]) as f32);
+            let [g_edge, d_edge] =
+                self.scales[scale].1.map(|mean| (self.threshold * statistics[mean]) as f32);
             let mut codes = Raster::new(g.rect)?;
             codes.update_with([g, d, sum], move |_, [g, d, sum]| {
                 let shape = u16::from(sum > -d * shape_edge) + u16::from(sum > d * shape_edge);
@@ -92,18 +104,10 @@ impl Descriptor for Letrist {
             });
             if let Some(mut finer) = finer {
                 finer.join(&codes, 12);
-                counter.histogram(scale - 1, &mut finer)?;
+                counter.histogram(self.shapes[scale - 1], &mut finer)?;
             }
             finer = Some(codes);
         }
-        counter.histogram(responses.len() - 1, &mut ratios)
-    }
-
-    fn names(&self) -> Vec<String> {
-        let pairs = self
-            .sigmas
-            .windows(2)
-            .flat_map(|two| bin_names(format!("letrist_S{}_S{}", two[0], two[1]), &[3, 2, 2, 3, 2, 2]));
-        pairs.chain(bin_names("letrist_ratio".to_owned(), &vec![5; self.sigmas.len()])).collect()
+        counter.histogram(self.ratios, &mut ratios)
     }
 }

@@ -1,31 +1,38 @@
 //! 2DLBP, 2D-MLBP and 2D-CoLBP (Bi, Yuan, Xiao, Li and Gao, 2021). Equation numbers are the paper's.
 
-use super::{Counts, Descriptor, Layout, Rings, Spread, Statistics, bin_names, samples};
 use crate::error::Result;
 use crate::image::Offset;
 use crate::kernels::filter::Filter;
-use crate::kernels::lanes::{Level, Pixels};
+use crate::kernels::lanes::{Pixels, Smoothed};
 use crate::kernels::patterns::Method;
+use crate::kernels::ring::{Rings, samples};
 use crate::kernels::rules::AtLeast;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile};
 
 pub struct LocalCooccurrence {
     rings: Rings,
-    scales: usize,
+    /// For each scale, a matrix for each ring. The first scale is the image itself.
+    scales: Vec<Vec<Matrix>>,
     gaussian: Filter,
     /// Half of the window. The other half gives the transposed matrix, and its centre the diagonal.
     offsets: Vec<Offset>,
     /// Eq. 12, for each difference between two codes.
     weights: Vec<f64>,
+    /// Whether the scales share their features, which then hold the maximum over them.
     pool: bool,
-    /// For each scale and ring, a table of pairs and then one of single codes.
     layout: Layout,
+}
+
+struct Matrix {
+    pairs: Table,
+    singles: Table,
+    block: Block,
 }
 
 impl LocalCooccurrence {
     pub fn new(
         rings: Rings,
-        scales: usize,
+        count: usize,
         gaussian: Filter,
         pair_reach: usize,
         exponent: f64,
@@ -34,27 +41,40 @@ impl LocalCooccurrence {
         let reach = pair_reach as isize;
         let window = (0..=reach).flat_map(|dy| (-reach..=reach).map(move |dx| [dy, dx]));
         let offsets: Vec<_> = window.filter(|&offset| offset > [0, 0]).collect();
-        let levels = || rings.iter().map(|ring| (ring.margin(), ring.points() + 2));
-        let tables =
-            (0..scales).flat_map(|_| levels()).flat_map(|(margin, n)| [(margin, n * n), (margin, n)]);
-        let layout = Layout {
-            bins: levels().map(|(_, n)| n * n).sum::<usize>() * if pool { 1 } else { scales },
-            pair_reach,
-            smoothing_reach: (scales - 1) * gaussian.reach(),
-            spread: (scales > 1).then_some(Spread::MeanAbsolute),
-            ..Layout::new(scales * (2 * samples(&rings) + 4 * offsets.len()), tables)
-        };
-        let most = levels().map(|(_, n)| n).max().unwrap_or(0);
+        let mut layout = Layout::new(count * (2 * samples(&rings) + 4 * offsets.len()));
+        layout.pair_reach = pair_reach;
+        layout.smoothing_reach = (count - 1) * gaussian.reach();
+        layout.spread = (count > 1).then_some(Spread::MeanAbsolute);
+        let mut scales: Vec<Vec<Matrix>> = Vec::new();
+        for scale in 0..count {
+            let prefix = if pool { "colbp".to_owned() } else { format!("mlbp_S{scale}") };
+            let matrices = rings.iter().enumerate().map(|(index, ring)| {
+                let (margin, n) = (ring.margin(), ring.points() + 2);
+                let block = match scales.first().filter(|_| pool) {
+                    Some(first) => first[index].block,
+                    None => layout.block(Names::shaped(format!("{prefix}_{}", ring.name()), &[n, n])),
+                };
+                Matrix { pairs: layout.table(margin, n * n), singles: layout.table(margin, n), block }
+            });
+            scales.push(matrices.collect());
+        }
+        let most = rings.iter().map(|ring| ring.points() + 2).max().unwrap_or(0);
         let weights = (0..most).map(|difference| (difference.max(1) as f64).powf(exponent)).collect();
         Self { rings, scales, gaussian, offsets, weights, pool, layout }
     }
 
-    /// Eqs. 4 to 7: the pairs of `uniform` codes in one level of the scale space.
-    fn count_level(&self, scale: usize, pixels: &Pixels, tile: &Tile, counter: &mut Counter) -> Result<()> {
-        for (ring, table) in self.rings.iter().zip((2 * scale * self.rings.len()..).step_by(2)) {
+    /// Eqs. 4 to 7: the pairs of `uniform` codes at one scale.
+    fn count_scale(
+        &self,
+        matrices: &[Matrix],
+        pixels: &Pixels,
+        tile: &Tile,
+        counter: &mut Counter,
+    ) -> Result<()> {
+        for (ring, matrix) in self.rings.iter().zip(matrices) {
             let [mut codes] = tile.codes(pixels, ring, AtLeast, Method::Uniform)?;
-            counter.pairs(table, &mut codes, ring.points() + 2, &self.offsets)?;
-            counter.histogram(table + 1, &mut codes)?;
+            counter.pairs(matrix.pairs, &mut codes, ring.points() + 2, &self.offsets)?;
+            counter.histogram(matrix.singles, &mut codes)?;
         }
         Ok(())
     }
@@ -66,51 +86,41 @@ impl Descriptor for LocalCooccurrence {
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
-        self.count_level(0, tile.pixels()?, tile, counter)?;
-        if self.scales > 1 {
-            // Eq. 8: each level is the last one, smoothed.
+        self.count_scale(&self.scales[0], tile.pixels()?, tile, counter)?;
+        if self.scales.len() > 1 {
+            // Eq. 8: each scale is the last one, smoothed.
             let smoother = tile.smoother(&self.gaussian)?;
             let mut next = Some(smoother.smooth(&tile.standardised(statistics.moments)?)?);
-            for scale in 1..self.scales {
-                let Some(level) = next.take() else { break };
-                if scale + 1 < self.scales {
-                    next = Some(smoother.smooth(&level)?);
+            for (scale, matrices) in self.scales.iter().enumerate().skip(1) {
+                let Some(image) = next.take() else { break };
+                if scale + 1 < self.scales.len() {
+                    next = Some(smoother.smooth(&image)?);
                 }
-                self.count_level(scale, &Pixels::Level(Level::new(level)?), tile, counter)?;
+                self.count_scale(matrices, &Pixels::Smoothed(Smoothed::new(image)?), tile, counter)?;
             }
         }
         Ok(())
     }
 
-    fn finish(&self, counts: &Counts, out: &mut [f64]) {
-        let mut start = 0;
-        for block in 0..self.scales * self.rings.len() {
-            let (pairs, singles) = (counts.table(2 * block), counts.table(2 * block + 1));
-            let n = singles.len();
-            let total = (2 * pairs.iter().sum::<u64>() + singles.iter().sum::<u64>()) as f64;
-            let pooled = self.pool && block >= self.rings.len();
-            for (i, row) in out[start..][..n * n].chunks_exact_mut(n).enumerate() {
-                for (j, feature) in row.iter_mut().enumerate() {
-                    let count = pairs[i * n + j] + pairs[j * n + i] + if i == j { singles[i] } else { 0 };
-                    // Eq. 11 weighs the bin, and Eq. 13 keeps its maximum over the levels.
-                    let weighted = count as i64 as f64 / total * self.weights[i.abs_diff(j)];
-                    *feature = if pooled && *feature > weighted { *feature } else { weighted };
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
+        for (scale, matrices) in self.scales.iter().enumerate() {
+            for matrix in matrices {
+                let (pairs, singles, pooled) =
+                    (&counts[matrix.pairs], &counts[matrix.singles], self.pool && scale > 0);
+                let (n, out) = (singles.len(), &mut features[matrix.block]);
+                let total = (2 * pairs.iter().sum::<u64>() + singles.iter().sum::<u64>()) as f64;
+                // The matrix is symmetric, so each bin above the diagonal is written twice.
+                for i in 0..n {
+                    for j in i..n {
+                        let count = pairs[i * n + j] + pairs[j * n + i] + if i == j { singles[i] } else { 0 };
+                        // Eq. 11 weighs the bin, and Eq. 13 keeps its maximum over the scales.
+                        let (weighted, old) =
+                            (count as i64 as f64 / total * self.weights[j - i], out[i * n + j]);
+                        let feature = if pooled && old > weighted { old } else { weighted };
+                        (out[i * n + j], out[j * n + i]) = (feature, feature);
+                    }
                 }
             }
-            start = (start + n * n) % out.len();
         }
-    }
-
-    fn names(&self) -> Vec<String> {
-        let prefixes = match self.pool {
-            true => vec!["colbp".to_owned()],
-            false => (0..self.scales).map(|scale| format!("mlbp_S{scale}")).collect(),
-        };
-        let blocks = prefixes.iter().flat_map(|prefix| self.rings.iter().map(move |ring| (prefix, ring)));
-        blocks
-            .flat_map(|(prefix, ring)| {
-                bin_names(format!("{prefix}_{}", ring.name()), &[ring.points() + 2; 2])
-            })
-            .collect()
     }
 }

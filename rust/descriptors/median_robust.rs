@@ -1,40 +1,57 @@
 //! Median Robust Extended LBP (Liu, Lao, Fieguth, Guo, Wang and Pietikäinen, 2016).
 
-use super::{Descriptor, Layout, Rings, Spread, Statistics, bin_names};
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::interpolation::interpolated;
-use crate::kernels::lanes::Level;
+use crate::kernels::lanes::Smoothed;
 use crate::kernels::median::Median;
-use crate::parallel::{Counter, Mean, Moments, Tile};
+use crate::kernels::patterns::{Method::Uniform, codes_of_patterns};
+use crate::kernels::ring::{Ring, Rings};
+use crate::pipeline::{
+    Counter, Descriptor, Gauge, Layout, Names, Spread, Statistic, Statistics, Table, Tile,
+};
 
 pub struct MedianRobust {
-    /// Of even, ascending radii, with equally many samples: at most 16.
-    rings: Rings,
+    scales: Vec<Scale>,
+    /// The 3x3 median, which stands for the centre.
     centre: Median,
-    medians: Vec<Median>,
     /// Whether non-uniform codes are told apart by their number of ones.
     num: bool,
+    /// The number of codes of one ring.
     levels: usize,
     layout: Layout,
 }
 
+struct Scale {
+    ring: Arc<Ring>,
+    /// The filter whose result the ring samples.
+    median: Median,
+    mean_centre: Statistic,
+    /// The joint counts of NI, RD and CI.
+    table: Table,
+}
+
 impl MedianRobust {
+    /// The rings have even, ascending radii, and equally many samples: at most 16.
     pub fn new(rings: Rings, num: bool) -> Self {
         let points = rings[0].points();
-        let levels = if num { 2 * (points - 1) } else { points + 2 };
-        let tables = rings.iter().map(|ring| (ring.margin() * 3 / 2, 2 * levels * levels));
-        let layout = Layout {
-            spread: Some(Spread::Standard),
-            measures: true,
-            ..Layout::new(300 * rings.len(), tables)
+        let (levels, method) = if num { (2 * (points - 1), "num") } else { (points + 2, "uniform") };
+        let mut layout = Layout::new(300 * rings.len());
+        layout.spread = Some(Spread::Standard);
+        let declare = |ring: Arc<Ring>| {
+            let (median, names) =
+                (Median::new(ring.margin() + 1), format!("mrelbp_{}_{method}", ring.name()));
+            let table =
+                layout.histogram(ring.margin() + median.reach(), Names::shaped(names, &[levels, levels, 2]));
+            Scale { ring, median, mean_centre: layout.mean(0), table }
         };
-        let medians = rings.iter().map(|ring| Median::new(ring.margin() + 1)).collect();
-        Self { rings, centre: Median::new(3), medians, num, levels, layout }
+        Self { scales: rings.into_iter().map(declare).collect(), centre: Median::new(3), num, levels, layout }
     }
 
-    /// The label of the bits `[sample >= reference]`.
-    fn labels<'a>(
+    /// The code of the bits `[sample >= reference]`.
+    fn codes<'a>(
         &self,
         samples: &[Raster<f32>],
         references: impl Iterator<Item = &'a Raster<f32>>,
@@ -43,21 +60,18 @@ impl MedianRobust {
         bits.fill(0);
         for (sample, reference) in samples.iter().zip(references) {
             bits.update_with([sample, reference], |bits, [sample, reference]| {
-                bits << 1 | u16::from(sample >= Level::floor(reference))
+                bits << 1 | u16::from(sample >= Smoothed::floor(reference))
             });
         }
-        let (points, num) = (samples.len() as u16, self.num);
-        bits.map(move |bits| {
-            let (ones, rises) =
-                (bits.count_ones() as u16, (bits & !(bits << 1 | bits >> (points - 1))).count_ones());
-            if rises <= 1 {
-                ones
-            } else if num {
-                points + ones - 1
-            } else {
-                points + 1
-            }
-        })
+        let points = samples.len() as u16;
+        let mut codes = codes_of_patterns(&bits, u32::from, samples.len(), Uniform)?;
+        if self.num {
+            codes.update(
+                &bits,
+                move |code, bits| if code > points { points + bits.count_ones() as u16 - 1 } else { code },
+            );
+        }
+        Ok(codes)
     }
 }
 
@@ -66,18 +80,21 @@ impl Descriptor for MedianRobust {
         &self.layout
     }
 
-    fn measure(&self, tile: &Tile, moments: Moments) -> Result<Vec<Mean>> {
-        let centres = self.centre.apply(&tile.standardised(moments)?, tile.area(1))?;
-        self.layout.tables.iter().map(|table| tile.mean(&centres, table.margin, f64::from)).collect()
+    fn measure(&self, _: usize, tile: &Tile, statistics: &Statistics, gauge: &mut Gauge) -> Result<()> {
+        let centres = self.centre.apply(&tile.standardised(statistics.moments)?, tile.area(1))?;
+        for scale in &self.scales {
+            gauge.add(scale.mean_centre, tile.sum(&centres, scale.table.margin, f64::from)?);
+        }
+        Ok(())
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let image = tile.standardised(statistics.moments)?;
         let centres = self.centre.apply(&image, tile.area(1))?;
         let mut inner: Vec<Raster<f32>> = Vec::new();
-        for (table, (ring, median)) in self.rings.iter().zip(&self.medians).enumerate() {
+        for Scale { ring, median, mean_centre, table } in &self.scales {
             tile.check()?;
-            let area = tile.area(self.layout.tables[table].margin);
+            let area = tile.area(table.margin);
             let filtered =
                 median.apply(&image, if area.is_empty() { area } else { area.grow(ring.margin()) })?;
             let samples =
@@ -87,23 +104,13 @@ impl Descriptor for MedianRobust {
             samples.iter().for_each(|sample| mean.update(sample, |mean, sample| mean + sample * share));
 
             // NI compares with the ring's mean, RD with the ring inside it, and CI is the centre bit.
-            let mut codes = self.labels(&samples, std::iter::repeat(&mean))?;
-            codes.join(&self.labels(&samples, inner.iter().chain(std::iter::repeat(&centres)))?, self.levels);
-            let floor = Level::floor(statistics.means[table] as f32);
+            let mut codes = self.codes(&samples, std::iter::repeat(&mean))?;
+            codes.join(&self.codes(&samples, inner.iter().chain(std::iter::repeat(&centres)))?, self.levels);
+            let floor = Smoothed::floor(statistics[*mean_centre] as f32);
             codes.update(&centres, move |code, centre| code.wrapping_mul(2) + u16::from(centre >= floor));
-            counter.histogram(table, &mut codes)?;
+            counter.histogram(*table, &mut codes)?;
             inner = samples;
         }
         Ok(())
-    }
-
-    fn names(&self) -> Vec<String> {
-        let method = if self.num { "num" } else { "uniform" };
-        self.rings
-            .iter()
-            .flat_map(|ring| {
-                bin_names(format!("mrelbp_{}_{method}", ring.name()), &[self.levels, self.levels, 2])
-            })
-            .collect()
     }
 }

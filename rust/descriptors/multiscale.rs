@@ -3,23 +3,24 @@
 
 use std::sync::Arc;
 
-use super::{Counts, Descriptor, Layout, Spread, Statistics, pool};
 use crate::error::Result;
-use crate::kernels::patterns::{Method::NriUniform, with_code};
+use crate::image::with_code;
+use crate::kernels::patterns::Method::NriUniform;
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::AtLeast;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile, pool};
 
 pub struct Multiscale {
-    /// With equally many samples.
+    /// These have equally many samples.
     rings: [Arc<Ring>; 2],
+    /// The number of codes of one ring.
     levels: usize,
-    /// The group of each pair of codes.
+    /// For each pair of codes, the group of the pairs that it turns into.
     groups: Vec<usize>,
-    /// The first pair of each group.
-    firsts: Vec<usize>,
-    /// Whether CLBP's centre bit splits the histogram.
+    /// Whether CLBP's centre bit splits each bin in two.
     centre: bool,
+    table: Table,
+    block: Block,
     layout: Layout,
 }
 
@@ -42,13 +43,16 @@ impl Multiscale {
                 firsts.push(first);
             }
         }
-        let (halves, margin) = (1 + usize::from(centre), rings[0].margin().max(rings[1].margin()));
-        let layout = Layout {
-            bins: halves * firsts.len(),
-            spread: centre.then_some(Spread::Standard),
-            ..Layout::new(5 * points, [(margin, halves * groups.len())])
-        };
-        Self { rings, levels, groups, firsts, centre, layout }
+        let prefix = format!("mclbp_{}_R{}", rings[0].name(), rings[1].radius);
+        let halves: &[&str] = if centre { &["_0", "_1"] } else { &[""] };
+        let names = Names::listed(halves.len() * firsts.len(), move || {
+            let bins = firsts.iter().flat_map(|pair| halves.iter().map(move |half| (pair, half)));
+            bins.map(|(pair, half)| format!("{prefix}_{}_{}{half}", pair / levels, pair % levels)).collect()
+        });
+        let mut layout = Layout::new(5 * points);
+        layout.spread = centre.then_some(Spread::Standard);
+        let table = layout.table(rings[0].margin().max(rings[1].margin()), halves.len() * groups.len());
+        Self { rings, levels, groups, centre, table, block: layout.block(names), layout }
     }
 }
 
@@ -58,29 +62,23 @@ impl Descriptor for Multiscale {
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
-        with_code!(self.layout.counts, Code => {
+        with_code!(self.table.len, Code => {
             let codes = |ring| tile.codes::<Code, 1>(tile.pixels()?, ring, AtLeast, NriUniform);
             let ([mut codes], [outer]) = (codes(&self.rings[0])?, codes(&self.rings[1])?);
             codes.join(&outer, self.levels);
             if self.centre {
                 codes.join(&tile.centre_bits(statistics.moments)?, 2);
             }
-            counter.histogram(0, &mut codes)
+            counter.histogram(self.table, &mut codes)
         })
     }
 
-    fn finish(&self, counts: &Counts, out: &mut [f64]) {
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
         let bits = usize::from(self.centre);
-        pool(counts.counts, |joint| self.groups[joint >> bits] << bits | joint & bits, out.len(), out);
-    }
-
-    fn names(&self) -> Vec<String> {
-        let prefix = format!("mclbp_{}_R{}", self.rings[0].name(), self.rings[1].radius);
-        let halves: &[&str] = if self.centre { &["_0", "_1"] } else { &[""] };
-        let cells = self
-            .firsts
-            .iter()
-            .flat_map(|pair| halves.iter().map(move |half| (pair / self.levels, pair % self.levels, half)));
-        cells.map(|(inner, outer, half)| format!("{prefix}_{inner}_{outer}{half}")).collect()
+        pool(
+            &counts[self.table],
+            |joint| self.groups[joint >> bits] << bits | joint & bits,
+            &mut features[self.block],
+        );
     }
 }

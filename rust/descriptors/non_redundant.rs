@@ -1,21 +1,29 @@
 //! Non-redundant LBP (Nguyen, Zong, Ogunbona and Li, 2010), in its rotation-invariant form.
 
-use super::{Counts, Descriptor, Layout, Rings, Statistics, bin_names, pool, samples};
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::AtLeast;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Statistics, Table, Tile, pool};
 
 pub struct NonRedundant {
-    rings: Rings,
+    /// Each ring, the counts of its `uniform` codes, and its features.
+    rings: Vec<(Arc<Ring>, Table, Block)>,
     layout: Layout,
 }
 
 impl NonRedundant {
     pub fn new(rings: Rings) -> Self {
-        let tables = rings.iter().map(|ring| (ring.margin(), ring.points() + 2));
-        let bins = rings.iter().map(|ring| ring.points() / 2 + 2).sum();
-        Self { layout: Layout { bins, ..Layout::new(samples(&rings), tables) }, rings }
+        let mut layout = Layout::new(samples(&rings));
+        let declare = |ring: Arc<Ring>| {
+            let table = layout.table(ring.margin(), ring.points() + 2);
+            let block =
+                layout.block(Names::shaped(format!("nrlbp_{}", ring.name()), &[ring.points() / 2 + 2]));
+            (ring, table, block)
+        };
+        Self { rings: rings.into_iter().map(declare).collect(), layout }
     }
 }
 
@@ -25,25 +33,19 @@ impl Descriptor for NonRedundant {
     }
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
-        for (table, ring) in self.rings.iter().enumerate() {
+        for (ring, table, _) in &self.rings {
             let [mut codes] = tile.codes::<u16, 1>(tile.pixels()?, ring, AtLeast, Uniform)?;
-            counter.histogram(table, &mut codes)?;
+            counter.histogram(*table, &mut codes)?;
         }
         Ok(())
     }
 
     /// A code and its complement share a bin. The non-uniform code keeps the last.
-    fn finish(&self, counts: &Counts, mut out: &mut [f64]) {
-        for (table, points) in self.rings.iter().map(|ring| ring.points()).enumerate() {
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
+        for (ring, table, block) in &self.rings {
+            let points = ring.points();
             let bin = |code: usize| if code <= points { code.min(points - code) } else { points / 2 + 1 };
-            out = pool(counts.table(table), bin, points / 2 + 2, out);
+            pool(&counts[*table], bin, &mut features[*block]);
         }
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.rings
-            .iter()
-            .flat_map(|ring| bin_names(format!("nrlbp_{}", ring.name()), &[ring.points() / 2 + 2]))
-            .collect()
     }
 }

@@ -4,75 +4,86 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
-use super::{Counts, Descriptor, Layout, Rings, Spread, Statistics, bin_names, normalise};
 use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::filter::Filter;
 use crate::kernels::interpolation::map_ring;
-use crate::kernels::lanes::Level;
-use crate::kernels::ring::Ring;
+use crate::kernels::lanes::Smoothed;
+use crate::kernels::patterns::{Method::Uniform, codes_of_patterns};
+use crate::kernels::ring::{Ring, Rings};
 use crate::kernels::rules::lowered;
-use crate::kernels::simd::inlined;
-use crate::parallel::{Counter, Mean, Moments, Tile};
-
-const ORDER: [usize; 3] = [10, 9, 2];
-const SURFACE: [usize; 3] = [6, 4, 4];
-/// Each length of a run of ones, and the harmonics 2 and 4 of its direction.
-const DIRECTION: [usize; 2] = [7, 2];
-const BINS: [usize; 3] = [180, 96, 14];
+use crate::pipeline::{
+    Block, Counter, Descriptor, Gauge, Layout, Names, Spread, Statistic, Statistics, Table, Tile, shares,
+};
+use crate::simd::{inlined, vectorized};
 
 pub struct Surface {
-    /// Of eight samples and a whole radius.
-    rings: Rings,
-    /// For each ring, tables of order codes, surface codes and sign patterns.
+    scales: Vec<Scale>,
     layout: Layout,
 }
 
+struct Scale {
+    /// It has eight samples and a whole radius.
+    ring: Arc<Ring>,
+    /// The mean of the contrast's square root.
+    root_contrast: Statistic,
+    order: (Table, Block),
+    shape: (Table, Block),
+    /// The counts of all 256 patterns of signs, and the measures of direction made from them.
+    direction: (Table, Block),
+}
+
+/// What [`describe_pixel`] gives for each pixel at one scale.
+type Pixels = (Raster<u32>, Raster<f32>);
+
 impl Surface {
     pub fn new(rings: Rings) -> Self {
-        let tables = rings.iter().flat_map(|ring| [BINS[0], BINS[1], 256].map(|len| (ring.margin(), len)));
-        let layout = Layout {
-            bins: rings.len() * BINS.iter().sum::<usize>(),
-            smoothing_reach: rings.iter().map(|ring| ring.margin()).max().unwrap_or(0),
-            spread: Some(Spread::MeanAbsolute),
-            measures: true,
-            ..Layout::new(120 * rings.len(), tables)
+        let mut layout = Layout::new(120 * rings.len());
+        layout.spread = Some(Spread::MeanAbsolute);
+        layout.smoothing_reach = rings.iter().map(|ring| ring.margin()).max().unwrap_or(0);
+        let declare = |ring: Arc<Ring>| {
+            let mut part = |name: &str, counters: usize, shape: &[usize]| {
+                let names = Names::shaped(format!("surface_R{}_{name}", ring.radius), shape);
+                (layout.table(ring.margin(), counters), layout.block(names))
+            };
+            let (order, shape) =
+                (part("order", 10 * 9 * 2, &[10, 9, 2]), part("shape", 6 * 4 * 4, &[6, 4, 4]));
+            let direction = part("direction", 256, &[7, 2]);
+            Scale { ring, root_contrast: layout.mean(0), order, shape, direction }
         };
-        Self { rings, layout }
+        Self { scales: rings.into_iter().map(declare).collect(), layout }
     }
 
-    /// For each ring, what [`describe_pixel`] gives on that ring's level.
-    fn scales<'t>(&self, tile: &'t Tile, moments: Moments) -> Result<&'t Vec<(Raster<u32>, Raster<f32>)>> {
+    /// Smooths the tile in proportion to each radius, and describes each pixel there.
+    fn pixels(&self, tile: &Tile, statistics: &Statistics) -> Result<Arc<Vec<Pixels>>> {
         tile.remember(|| {
-            let image = tile.standardised(moments)?;
-            let scale = |ring: &Arc<Ring>| {
+            let image = tile.standardised(statistics.moments)?;
+            let pixels = |Scale { ring, .. }: &Scale| {
                 tile.check()?;
                 let gaussian = Filter::gaussian(ring.radius / 3.0, ring.margin());
-                let level =
+                let smoothed =
                     (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(&image)).transpose()?;
+                let image = smoothed.as_ref().unwrap_or(&image);
                 map_ring(
-                    level.as_ref().unwrap_or(&image),
+                    image,
                     ring,
                     tile.area(ring.margin()),
                     inlined!(|centre, d| describe_pixel(centre, d)),
                 )
             };
-            self.rings.iter().map(scale).collect()
+            self.scales.iter().map(pixels).collect()
         })
     }
 }
 
-/// The bits `[d_p >= floor]`, and their `uniform` code.
+/// The bits `[d_p >= floor]`.
 #[inline(always)]
-fn pattern(d: [f32; 8], floor: f32) -> (u32, u32) {
-    let (mut bits, mut ones, mut rises) = (0, 0, 0);
-    for p in 0..8 {
-        let (on, last) = (d[p] >= floor, d[(p + 7) % 8] >= floor);
-        bits |= u32::from(on) << p;
-        ones += u32::from(on);
-        rises += u32::from(on & !last);
+fn pattern(d: [f32; 8], floor: f32) -> u32 {
+    let mut bits = 0;
+    for (p, d) in d.into_iter().enumerate() {
+        bits |= u32::from(d >= floor) << p;
     }
-    (bits, if rises <= 1 { ones } else { 9 })
+    bits
 }
 
 /// How many of the `edges`, each times `unit`, are at most `value`.
@@ -85,17 +96,16 @@ fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -> u32 {
     level
 }
 
-/// In three bytes the order code, the surface code so far, and the sign pattern; and the contrast.
+/// Returns four bytes, and the contrast. The bytes are the pattern against the centre, the pattern
+/// against the ring's mean, the shape code without its contrast, and whether the centre is bright.
 #[inline(always)]
 fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
-    let tie = Level::slack(centre);
+    let tie = Smoothed::slack(centre);
     let mean_of =
         inlined!(|d: [f32; 8]| (((d[0] + d[4]) + (d[2] + d[6])) + ((d[1] + d[5]) + (d[3] + d[7]))) / 8.0);
     let length = inlined!(|x: f32, y: f32| (x * x + y * y).sqrt());
     let mean = mean_of(d);
-    let ((signs, above_centre), (_, above_mean)) = (pattern(d, -tie), pattern(d, mean - tie));
-    // Some sample always reaches the mean.
-    let order = (above_centre * 9 + above_mean.max(1) - 1) * 2 + u32::from(centre >= -tie);
+    let order = pattern(d, -tie) | pattern(d, mean - tie) << 8 | u32::from(centre >= -tie) << 24;
 
     // The ring's harmonics 0, 1 and 2 are the surface's mean curvature, its slope and its saddle.
     let (rising, falling) = (d[1] - d[5], d[3] - d[7]);
@@ -109,7 +119,7 @@ fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
     let mut magnitudes = d;
     magnitudes.iter_mut().for_each(|d| *d = d.abs());
     let contrast = mean_of(magnitudes);
-    (order | (shape * 4 + bend) << 8 | signs << 16, if contrast > tie { contrast } else { 0.0 })
+    (order | (shape * 4 + bend) << 16, if contrast > tie { contrast } else { 0.0 })
 }
 
 impl Descriptor for Surface {
@@ -117,59 +127,61 @@ impl Descriptor for Surface {
         &self.layout
     }
 
-    /// The typical contrast is the square of its mean root, so that no hot pixel decides it.
-    fn measure(&self, tile: &Tile, moments: Moments) -> Result<Vec<Mean>> {
-        let scales = self.scales(tile, moments)?.iter().zip(&self.rings);
-        scales
-            .map(|((_, contrasts), ring)| {
-                tile.mean(contrasts, ring.margin(), |contrast| contrast.sqrt().into())
-            })
-            .collect()
-    }
-
-    fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
-        for (scale, (codes, contrasts)) in self.scales(tile, statistics.moments)?.iter().enumerate() {
-            let byte = |index: u32| codes.map(move |code| (code >> (8 * index) & 0xff) as u16);
-            let (mut surface, typical) = (byte(1)?, lowered(statistics.means[scale].powi(2)) as f32);
-            surface.update(contrasts, move |code, contrast| {
-                4 * code + quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16
-            });
-            counter.histogram(3 * scale, &mut byte(0)?)?;
-            counter.histogram(3 * scale + 1, &mut surface)?;
-            counter.histogram(3 * scale + 2, &mut byte(2)?)?;
+    fn measure(&self, _: usize, tile: &Tile, statistics: &Statistics, gauge: &mut Gauge) -> Result<()> {
+        for ((_, contrasts), scale) in self.pixels(tile, statistics)?.iter().zip(&self.scales) {
+            gauge.add(
+                scale.root_contrast,
+                tile.sum(contrasts, scale.ring.margin(), |contrast| contrast.sqrt().into())?,
+            );
         }
         Ok(())
     }
 
-    /// Square roots of shares, so that Euclidean distances suit them. Coarse scales have fewer
-    /// independent pixels, and weigh less.
-    fn finish(&self, counts: &Counts, out: &mut [f64]) {
-        for (scale, (ring, out)) in self.rings.iter().zip(out.chunks_mut(BINS.iter().sum())).enumerate() {
-            let (histograms, directions) = out.split_at_mut(BINS[0] + BINS[1]);
-            let mut patterns = [0.0; 256];
-            normalise(counts.table(3 * scale), histograms);
-            normalise(counts.table(3 * scale + 1), &mut histograms[BINS[0]..]);
-            normalise(counts.table(3 * scale + 2), &mut patterns);
-            histograms.iter_mut().for_each(|share| *share = share.sqrt());
-            // How strongly each run of ones prefers one axis, or two, whichever they are.
-            for (harmonics, ones) in directions.chunks_mut(2).zip(1..) {
-                let root =
-                    |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))].sqrt();
-                let [a, b, c, d] = [0, 1, 2, 3].map(|turn| root(turn) + root(turn + 4));
-                let (second, fourth) =
-                    (((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs());
-                harmonics.copy_from_slice(&[second, fourth].map(|size| size * 1.5 / 8f64.sqrt()));
-            }
-            let weight = ring.radius.sqrt().sqrt().recip();
-            out.iter_mut().for_each(|feature| *feature *= weight);
+    fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
+        for ((bytes, contrasts), scale) in self.pixels(tile, statistics)?.iter().zip(&self.scales) {
+            let uniform =
+                |byte: u32| codes_of_patterns::<_, u8>(bytes, move |bytes| bytes >> (8 * byte), 8, Uniform);
+            let mut order = uniform(0)?;
+            // Some sample always reaches the ring's mean, so that pattern's code is never 0.
+            order.update(&uniform(1)?, |to_centre, to_mean| 9 * to_centre + to_mean.max(1) - 1);
+            order.update(bytes, |code, bytes| (2 * code).wrapping_add((bytes >> 24) as u8));
+            counter.histogram(scale.order.0, &mut order)?;
+
+            // The typical contrast is the square of its mean root, so that a few strong edges do not decide it.
+            let typical = lowered(statistics[scale.root_contrast].powi(2)) as f32;
+            let mut shape =
+                contrasts.map(move |contrast| quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16)?;
+            shape.update(bytes, |strength, bytes| 4 * (bytes >> 16 & 0xff) as u16 + strength);
+            counter.histogram(scale.shape.0, &mut shape)?;
+            counter.histogram(scale.direction.0, &mut bytes.map(|bytes| (bytes & 0xff) as u16)?)?;
         }
+        Ok(())
     }
 
-    fn names(&self) -> Vec<String> {
-        let parts: [(_, &[usize]); 3] = [("order", &ORDER), ("shape", &SURFACE), ("direction", &DIRECTION)];
-        let blocks = self.rings.iter().flat_map(|ring| parts.map(|(part, shape)| (ring.radius, part, shape)));
-        blocks
-            .flat_map(|(radius, part, shape)| bin_names(format!("surface_R{radius}_{part}"), shape))
-            .collect()
+    /// The features are square roots of shares, so that Euclidean distances suit them. Coarse scales
+    /// have fewer independent pixels, and weigh less.
+    fn finish(&self, counts: &[u64], features: &mut [f64]) {
+        for scale in &self.scales {
+            let weight = scale.ring.radius.sqrt().sqrt().recip();
+            for (table, block) in [scale.order, scale.shape] {
+                let out = &mut features[block];
+                shares(&counts[table], out);
+                vectorized(inlined!(move || out.iter_mut().for_each(|share| *share = share.sqrt() * weight)));
+            }
+            directions(&counts[scale.direction.0], weight, &mut features[scale.direction.1]);
+        }
+    }
+}
+
+/// For each length of a run of ones, writes how strongly it prefers one axis, and how strongly two,
+/// whichever they are. Those are the harmonics 2 and 4 of the roots of its shares over the eight turns.
+fn directions(patterns: &[u64], weight: f64, out: &mut [f64]) {
+    let total = patterns.iter().sum::<u64>() as f64;
+    for (harmonics, ones) in out.chunks_mut(2).zip(1..) {
+        let count = |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))];
+        let roots = [0, 1, 2, 3, 4, 5, 6, 7].map(|turn| (count(turn) as i64 as f64 / total).sqrt());
+        let [a, b, c, d] = [0, 1, 2, 3].map(|turn| roots[turn] + roots[turn + 4]);
+        let (second, fourth) = (((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs());
+        harmonics.copy_from_slice(&[second, fourth].map(|size| size * 1.5 / 8f64.sqrt() * weight));
     }
 }

@@ -1,13 +1,17 @@
 //! Local Ternary Patterns (Tan and Triggs, 2010).
 
-use super::{Descriptor, Layout, Rings, Spread, Statistics, bin_names, samples};
+use std::sync::Arc;
+
 use crate::error::Result;
-use crate::kernels::patterns::{Method::Uniform, with_code};
+use crate::image::with_code;
+use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::{AtLeast, AtMost, Beyond, lowered};
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile};
 
 pub struct Ternary {
-    rings: Rings,
+    /// Each ring, with the tables of its upper and its lower codes.
+    rings: Vec<(Arc<Ring>, [Table; 2])>,
     /// In standard deviations of the region.
     threshold: f64,
     layout: Layout,
@@ -15,9 +19,14 @@ pub struct Ternary {
 
 impl Ternary {
     pub fn new(rings: Rings, threshold: f64) -> Self {
-        let tables = rings.iter().flat_map(|ring| [(ring.margin(), ring.points() + 2); 2]);
-        let layout = Layout { spread: Some(Spread::Standard), ..Layout::new(2 * samples(&rings), tables) };
-        Self { rings, threshold, layout }
+        let mut layout = Layout::new(2 * samples(&rings));
+        layout.spread = Some(Spread::Standard);
+        let declare = |ring: Arc<Ring>| {
+            let names = |half| Names::shaped(format!("ltp_{}_{half}", ring.name()), &[ring.points() + 2]);
+            let tables = ["upper", "lower"].map(|half| layout.histogram(ring.margin(), names(half)));
+            (ring, tables)
+        };
+        Self { rings: rings.into_iter().map(declare).collect(), threshold, layout }
     }
 }
 
@@ -28,23 +37,16 @@ impl Descriptor for Ternary {
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let t = lowered(self.threshold * statistics.moments.spread);
-        for (index, ring) in self.rings.iter().enumerate() {
+        for (ring, tables) in &self.rings {
             with_code!(ring.points() + 2, Code => {
                 let [mut upper, mut lower] = match t > 0.0 {
                     true => tile.codes::<Code, 2>(tile.pixels()?, ring, Beyond(t), Uniform)?,
                     false => tile.codes(tile.pixels()?, ring, (AtLeast, AtMost), Uniform)?,
                 };
-                counter.histogram(2 * index, &mut upper)?;
-                counter.histogram(2 * index + 1, &mut lower)?;
+                counter.histogram(tables[0], &mut upper)?;
+                counter.histogram(tables[1], &mut lower)?;
             });
         }
         Ok(())
-    }
-
-    fn names(&self) -> Vec<String> {
-        let blocks = self.rings.iter().flat_map(|ring| [(ring, "upper"), (ring, "lower")]);
-        blocks
-            .flat_map(|(ring, half)| bin_names(format!("ltp_{}_{half}", ring.name()), &[ring.points() + 2]))
-            .collect()
     }
 }

@@ -1,18 +1,18 @@
 //! The histogram of an 8-bit image's own values, for codes that were made elsewhere, such as hues.
 
-use super::{Descriptor, Layout, Statistics, bin_names};
 use crate::error::Result;
-use crate::parallel::{Counter, Tile};
+use crate::pipeline::{Counter, Descriptor, Layout, Names, Statistics, Table, Tile};
 
 pub struct Values {
-    name: String,
+    table: Table,
     layout: Layout,
 }
 
 impl Values {
     /// The image's values are below `levels`.
     pub fn new(name: String, levels: usize) -> Self {
-        Self { name, layout: Layout::new(10, [(0, levels)]) }
+        let mut layout = Layout::new(10);
+        Self { table: layout.histogram(0, Names::shaped(name, &[levels])), layout }
     }
 }
 
@@ -22,11 +22,7 @@ impl Descriptor for Values {
     }
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
-        let last = self.layout.bins as u16 - 1;
-        counter.histogram(0, &mut tile.values(move |value| (value as u16).min(last))?)
-    }
-
-    fn names(&self) -> Vec<String> {
-        bin_names(self.name.clone(), &[self.layout.bins])
+        let last = self.table.len as u16 - 1;
+        counter.histogram(self.table, &mut tile.values(move |value| (value as u16).min(last))?)
     }
 }

@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use half::f16;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dtype {
     Bool,
     U8,
@@ -49,6 +50,24 @@ impl Dtype {
         if self == Self::U64 { i64::MIN } else { 0 }
     }
 
+    /// For integers of at most 16 bits, a range of 2^16 keys that holds them all.
+    pub fn short_range(self) -> Option<[i64; 2]> {
+        match self {
+            Self::Bool | Self::U8 | Self::U16 => Some([0, u16::MAX.into()]),
+            Self::I8 | Self::I16 => Some([i16::MIN.into(), i16::MAX.into()]),
+            _ => None,
+        }
+    }
+
+    /// How many of a key's last bits say nothing, because the type is a float narrower than float64.
+    pub fn spare_bits(self) -> u32 {
+        match self {
+            Self::F16 => f64::MANTISSA_DIGITS - f16::MANTISSA_DIGITS,
+            Self::F32 => f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS,
+            _ => 0,
+        }
+    }
+
     /// The pixel that has this key.
     pub fn real(self, key: i64) -> f64 {
         match self {
@@ -69,6 +88,13 @@ pub struct Value {
 
 pub(super) trait Pixel: Pod {
     fn value(self) -> Value;
+    fn from_key(key: i64) -> Self;
+}
+
+/// The key of a pixel of any float type.
+#[inline(always)]
+pub fn float_key(real: f64) -> i64 {
+    real.value().key
 }
 
 /// NumPy's bool: any byte but zero is true.
@@ -83,24 +109,29 @@ fn flip_negative(bits: i64) -> i64 {
 }
 
 macro_rules! pixels {
-    ($($($type:ty),+ => |$pixel:ident| $value:expr;)*) => {$($(
+    ($($($type:ty),+ => |$pixel:ident| $value:expr, |$key:ident| $back:expr;)*) => {$($(
         impl Pixel for $type {
             #[inline(always)]
             fn value(self) -> Value {
                 let $pixel = self;
                 $value
             }
+
+            fn from_key($key: i64) -> Self {
+                $back
+            }
         }
     )+)*};
 }
 
 pixels! {
-    Flag => |pixel| u8::from(pixel.0 != 0).value();
-    u8, i8, u16, i16, u32, i32, i64 => |pixel| Value { key: pixel as i64, real: pixel as f64 };
-    u64 => |pixel| Value { key: pixel as i64 ^ i64::MIN, real: pixel as f64 };
-    f16 => |pixel| pixel.to_f32_const().value();
-    f32 => |pixel| f64::from(pixel).value();
-    f64 => |pixel| Value { key: flip_negative(pixel.to_bits() as i64), real: pixel };
+    Flag => |pixel| u8::from(pixel.0 != 0).value(), |key| Self(key as u8);
+    u8, i8, u16, i16, u32, i32, i64 => |pixel| Value { key: pixel as i64, real: pixel as f64 }, |key| key as Self;
+    u64 => |pixel| Value { key: pixel as i64 ^ i64::MIN, real: pixel as f64 }, |key| (key ^ i64::MIN) as Self;
+    f16 => |pixel| pixel.to_f32_const().value(), |key| Self::from_f64(f64::from_key(key));
+    f32 => |pixel| f64::from(pixel).value(), |key| f64::from_key(key) as Self;
+    f64 => |pixel| Value { key: flip_negative(pixel.to_bits() as i64), real: pixel },
+        |key| Self::from_bits(flip_negative(key) as u64);
 }
 
 #[cfg(test)]

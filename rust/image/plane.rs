@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::pixel::{Pixel, with_pixel};
 use super::{Buffer, Dtype, Offset, Raster, Rect, Value};
 use crate::error::Result;
-use crate::kernels::simd::{inlined, vectorized};
+use crate::simd::{inlined, vectorized};
 
 /// A two-dimensional view. It is read as bytes, so it needs no alignment.
 #[derive(Clone, Copy)]
@@ -67,8 +67,58 @@ impl<'a> Plane<'a> {
         }));
     }
 
+    /// The key of one pixel.
+    #[inline]
+    pub fn key_at(&self, y: isize, x: isize) -> i64 {
+        with_pixel!(self.dtype, P => {
+            let mut pixel: P = bytemuck::pod_read_unaligned(&self.bytes[self.position(y, x)..][..size_of::<P>()]);
+            if self.swapped {
+                bytemuck::bytes_of_mut(&mut pixel).reverse();
+            }
+            pixel.value().key
+        })
+    }
+
+    /// Returns the pixels of `area` as packed bytes, each clipped to the range of two keys.
+    pub fn clipped(&self, area: Rect, keys: [i64; 2]) -> Result<Buffer<u8>> {
+        let mut bytes = Buffer::new(area.area() * self.dtype.size())?;
+        self.copy_to(area, &mut bytes, area.width() * self.dtype.size());
+        with_pixel!(self.dtype, P => {
+            let [least, greatest] = keys.map(P::from_key);
+            for pixel in bytemuck::cast_slice_mut::<_, P>(&mut bytes) {
+                let key = pixel.value().key;
+                *pixel = if key < keys[0] { least } else if key > keys[1] { greatest } else { *pixel };
+            }
+        });
+        Ok(bytes)
+    }
+
+    /// Marks with 1 each pixel of `area` that differs from the pixel `offset` away. Both lie in the
+    /// plane. The result covers `rect`, and is arbitrary outside `area`.
+    pub fn differs(&self, area: Rect, offset: Offset, rect: Rect) -> Result<Raster<u8>> {
+        let size = self.dtype.size();
+        if self.strides[1] != size as isize {
+            let both = area.union(area.shift(offset));
+            let mut bytes = Buffer::new(both.area() * size)?;
+            self.copy_to(both, &mut bytes, both.width() * size);
+            return Plane::packed(&bytes, both, self.dtype).differs(area, offset, rect);
+        }
+        let mut flags = Raster::new(rect)?;
+        with_pixel!(self.dtype, P => vectorized(inlined!(|| {
+            let row = inlined!(|y, x| self.bytes[self.position(y, x)..].chunks_exact(size_of::<P>()));
+            let key = inlined!(|bytes| bytemuck::pod_read_unaligned::<P>(bytes).value().key);
+            for y in area.rows() {
+                let pairs = row(y, area.left).zip(row(y + offset[0], area.left + offset[1]));
+                for (flag, (a, b)) in flags.row_mut(y, area).iter_mut().zip(pairs) {
+                    *flag = u8::from(key(a) != key(b));
+                }
+            }
+        })));
+        Ok(flags)
+    }
+
     /// Copies `area` in native byte order into rows that start `stride` bytes apart.
-    pub(super) fn copy_to(&self, area: Rect, out: &mut [u8], stride: usize) {
+    pub fn copy_to(&self, area: Rect, out: &mut [u8], stride: usize) {
         match self.dtype.size() {
             1 => self.gather::<1>(area, out, stride),
             2 => self.gather::<2>(area, out, stride),

@@ -3,11 +3,11 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
+use ndarray::{ArrayViewMut1, ArrayViewMut2, aview1};
 
-use super::{Buffer, Offset, Rect};
+use super::{Buffer, Code, Offset, Rect};
 use crate::error::Result;
-use crate::kernels::patterns::Code;
-use crate::kernels::simd::{inlined, vectorized};
+use crate::simd::{inlined, vectorized};
 
 /// Kernels work in whole blocks of this many pixels: the bytes of the widest vector.
 pub const BLOCK: usize = 64;
@@ -49,6 +49,13 @@ impl<T: Pod> Raster<T> {
     pub fn row_mut(&mut self, y: isize, area: Rect) -> &mut [T] {
         let start = self.index(y, area.left);
         &mut self[start..][..area.width()]
+    }
+
+    /// Copies `area` to an array of the same shape.
+    pub fn write_to(&self, area: Rect, mut out: ArrayViewMut2<T>) {
+        for (out, y) in out.rows_mut().into_iter().zip(area.rows()) {
+            write_row(out, self.row(y, area));
+        }
     }
 
     /// Ranges of whole blocks, at most `longest` long, that cover `area`, in ascending order.
@@ -113,6 +120,14 @@ impl<T: Pod> Raster<T> {
             }
         }
         vectorized(inlined!(move || apply(self, others, f)));
+    }
+}
+
+/// Copies `values` to an array of the same length, which may be strided.
+pub fn write_row<T: Copy>(mut out: ArrayViewMut1<T>, values: &[T]) {
+    match out.as_slice_mut() {
+        Some(out) => out.copy_from_slice(values),
+        None => out.assign(&aview1(values)),
     }
 }
 

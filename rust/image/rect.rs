@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// A displacement in (rows, columns).
 pub type Offset = [isize; 2];
 
 /// Rows `top..bottom` of columns `left..right`. It may be empty, or reach outside an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rect {
     pub top: isize,
     pub left: isize,
@@ -46,6 +48,10 @@ impl Rect {
     /// The rows that hold pixels: none if there are no columns.
     pub fn rows(self) -> Range<isize> {
         if self.is_empty() { 0..0 } else { self.top..self.bottom }
+    }
+
+    pub fn contains(self, [y, x]: Offset) -> bool {
+        (self.top..self.bottom).contains(&y) && (self.left..self.right).contains(&x)
     }
 
     pub fn grow(self, by: usize) -> Self {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::patterns::{Code, Method};
+use super::patterns::Method;
 use super::ring::Ring;
-use super::simd::{inlined, vectorized};
 use crate::error::{Result, check_bins};
-use crate::image::{Raster, Rect, zeros};
+use crate::image::{Code, Raster, Rect, zeros};
+use crate::simd::{inlined, vectorized};
 
 /// The possible codes of a method, ascending: one for each bin.
 pub struct Bins {
@@ -24,7 +24,7 @@ struct RankedWord {
 
 impl Bins {
     /// The number of bins, without building anything.
-    fn count(method: Method, points: usize) -> f64 {
+    pub fn count(method: Method, points: usize) -> f64 {
         let gcd = |k: usize| (1..=points).rev().find(|d| k.is_multiple_of(*d) && points.is_multiple_of(*d));
         match method {
             Method::Default => 2f64.powi(points as i32),
@@ -37,9 +37,9 @@ impl Bins {
         }
     }
 
-    pub fn of_rings(method: Method, rings: &[Arc<Ring>]) -> Result<Vec<Self>> {
+    pub fn of_rings(method: Method, rings: &[Arc<Ring>]) -> Result<Vec<Arc<Self>>> {
         check_bins(rings.iter().map(|ring| Self::count(method, ring.points())).sum())?;
-        rings.iter().map(|ring| Self::new(method, ring.points())).collect()
+        rings.iter().map(|ring| Self::new(method, ring.points()).map(Arc::new)).collect()
     }
 
     pub fn new(method: Method, points: usize) -> Result<Self> {

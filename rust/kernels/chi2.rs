@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, f64x8};
 
 use super::lanes::Float;
-use super::simd::{inlined, level};
+use crate::simd::{inlined, level};
 
 /// A float type. Its `Wide` vectors are 512 bits on every CPU, so that sums are added in the same order.
 pub trait Real: Float + Send + Sync + Into<f64> {

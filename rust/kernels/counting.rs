@@ -5,11 +5,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16, u32x16};
 
-use super::patterns::Code;
-use super::simd::{inlined, level, load};
 use super::tally::{GROUP, TABLE, add, copies, groups, in_batches, increment_within, joint};
 use crate::error::Result;
-use crate::image::{BLOCK, Offset, Raster, Rect};
+use crate::image::{BLOCK, Code, Offset, Raster, Rect};
+use crate::simd::{inlined, level, load};
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level.
 pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
@@ -24,6 +23,17 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
     }
     area.rows().for_each(|y| increment_within(codes.row(y, area), counts));
     Ok(())
+}
+
+/// As [`histogram`], where each code adds its weight.
+pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u16>, area: Rect, counts: &mut [u64]) {
+    for y in area.rows() {
+        for (&code, &weight) in codes.row(y, area).iter().zip(weights.row(y, area)) {
+            if let Some(count) = counts.get_mut(code.into() as usize) {
+                *count += u64::from(weight);
+            }
+        }
+    }
 }
 
 #[inline(always)]
@@ -118,7 +128,7 @@ pub fn two_pairs(
             members,
             levels,
             shared,
-            |table| dispatch!(level(), simd => margins(simd, table, levels, counts, gap)),
+            |table| dispatch!(level(), simd => marginal_sums(simd, table, levels, counts, gap)),
         )?;
     }
     for ((offset, area), start) in targets.into_iter().zip([0, gap]) {
@@ -133,7 +143,7 @@ pub fn two_pairs(
 /// Sums a table of triples (b, c, a) into the matrices (a, b) and (a, c). With `a` along the rows,
 /// both are sums of whole rows.
 #[inline(always)]
-fn margins<S: Simd>(simd: S, table: &[u32], levels: usize, counts: &mut [u64], gap: usize) {
+fn marginal_sums<S: Simd>(simd: S, table: &[u32], levels: usize, counts: &mut [u64], gap: usize) {
     let side = levels + 1;
     for (start, [outer, inner]) in [(0, [side * side, side]), (gap, [side, side * side])] {
         for kept in 0..levels {

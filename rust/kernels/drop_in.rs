@@ -10,10 +10,10 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::flags::{flags, weave, weave_quarters};
-use super::patterns::{Bit, Code, Method, Patterns, RUN};
-use super::simd::{inlined, level, load, store, vectorized};
+use super::patterns::{Bit, Method, Patterns, RUN};
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Plane, Raster, Rect};
+use crate::image::{BLOCK, Buffer, Code, Plane, Raster, Rect};
+use crate::simd::{inlined, level, load, store, vectorized};
 
 /// A strip's width, and its greatest height: its pixels and their sums then fit the first cache.
 pub const WIDTH: usize = BLOCK;

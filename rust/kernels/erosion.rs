@@ -1,14 +1,19 @@
 //! Which pixels have a whole square of the region around them.
 
-use super::simd::{inlined, vectorized};
 use crate::error::Result;
 use crate::image::{Raster, Rect};
+use crate::simd::{inlined, vectorized};
 
 /// 1 where the square of half-width `margin` is all ones in `mask`, and 0 elsewhere.
 /// Within `margin` of the raster's edge the result is arbitrary.
 pub fn erode(mask: &Raster<u8>, margin: usize) -> Result<Raster<u8>> {
+    erode_along(mask, [(mask.rect.width(), margin), (1, margin)])
+}
+
+/// As [`erode`], for a box. Each axis has the distance between its pixels in the raster, and a margin.
+pub fn erode_along(mask: &Raster<u8>, axes: impl IntoIterator<Item = (usize, usize)>) -> Result<Raster<u8>> {
     let mut eroded = None;
-    for unit in [mask.rect.width(), 1] {
+    for (unit, margin) in axes {
         // Three overlapping copies of a segment make one up to three times as long.
         let mut reach = 0;
         while reach < margin {

@@ -5,9 +5,9 @@ use std::f64::consts::PI;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::simd::{inlined, level, load, store};
 use crate::error::{Result, try_array};
 use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
+use crate::simd::{inlined, level, load, store};
 
 /// A one-dimensional filter that is even about its centre, or odd if it is a first derivative.
 pub struct Filter {

@@ -6,7 +6,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::simd::inlined;
+use crate::simd::inlined;
 
 /// Lanes of any width, each all ones or all zeros.
 pub type Flags<S> = <S as Simd>::u8s;

@@ -7,9 +7,9 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::ring::{Ring, Tap};
-use super::simd::{inlined, level, load, store};
 use crate::error::Result;
 use crate::image::{Buffer, Raster, Rect};
+use crate::simd::{inlined, level, load, store};
 
 /// The centres of a run, and the four corners of a tap at each.
 pub(super) struct Window<'a, T> {
@@ -22,7 +22,9 @@ impl<'a, T: Pod> Window<'a, T> {
     pub fn new(pixels: &'a Raster<T>, tap: &Tap, run: &Range<usize>) -> Self {
         let (all, len) = (&pixels[..], run.len());
         let first = run.start.wrapping_add_signed(pixels.distance(tap.corner));
-        let (right, down) = if tap.exact { (0, 0) } else { (1, pixels.rect.width()) };
+        let step =
+            inlined!(|axis: usize| if tap.exact { 0 } else { pixels.distance(tap.steps[axis]) as usize });
+        let (down, right) = (step(0), step(1));
         let from = inlined!(|start: usize| &all[start..][..len]);
         let corners = [from(first), from(first + right), from(first + down), from(first + down + right)];
         Self { centre: from(run.start), corners }

@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::simd::{inlined, level};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Raster, Rect};
+use crate::simd::{inlined, level};
 
 /// Pixels filtered at a time: the values in flight then stay in the first cache.
 const CHUNK: usize = 2 * BLOCK;

@@ -18,7 +18,6 @@ pub mod patterns;
 pub mod ring;
 pub mod rules;
 pub mod sampling;
-pub mod simd;
 pub mod sliding;
 pub mod sums;
 mod tally;

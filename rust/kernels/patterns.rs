@@ -1,15 +1,13 @@
 //! From a pixel's bits to its code.
 
-use std::ops::{Add, BitAnd, BitOr, Mul, Shl, Shr};
-
 use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::flags::{Flags, flags, unweaving};
-use super::simd::{inlined, level, load, store, vectorized};
 use crate::error::Result;
-use crate::image::Buffer;
+use crate::image::{Buffer, Code, Raster};
+use crate::simd::{inlined, level, load, store, vectorized};
 
 /// Pixels coded at a time: long enough to hide each tap's set-up, short enough for the first cache.
 pub const RUN: usize = 2048;
@@ -44,52 +42,6 @@ impl Method {
         }
     }
 }
-
-/// An unsigned integer that holds codes.
-pub trait Code:
-    Pod
-    + Ord
-    + Send
-    + Sync
-    + Into<u64>
-    + Add<Output = Self>
-    + Mul<Output = Self>
-    + BitAnd<Output = Self>
-    + BitOr<Output = Self>
-    + Shl<usize, Output = Self>
-    + Shr<usize, Output = Self>
-{
-    fn truncate(value: u64) -> Self;
-}
-
-macro_rules! codes {
-    ($($type:ty),*) => {$(
-        impl Code for $type {
-            #[inline(always)]
-            fn truncate(value: u64) -> Self {
-                value as Self
-            }
-        }
-    )*};
-}
-codes!(u8, u16, u32, u64);
-
-/// Evaluates `$body` with `$code` naming the smallest [`Code`] that holds `$largest`.
-macro_rules! with_code {
-    ($largest:expr, $code:ident => $body:expr) => {
-        with_code!($largest, $code, $body;
-            0..=0xff => u8, 0x100..=0xffff => u16, 0x1_0000..=0xffff_ffff => u32, _ => u64)
-    };
-    ($largest:expr, $code:ident, $body:expr; $($range:pat => $type:ty),*) => {
-        match $largest {
-            $($range => {
-                type $code = $type;
-                $body
-            })*
-        }
-    };
-}
-pub(crate) use with_code;
 
 /// The bits of a run of pixels, in planes of bytes: bit `p` is bit `p % 8` of plane `p / 8`.
 pub struct Patterns {
@@ -200,6 +152,31 @@ impl Patterns {
         }
         1 + usize::from(wide)
     }
+}
+
+/// Maps patterns that are stored one to a pixel to their codes. `pattern` picks the `points` bits out
+/// of a pixel's value.
+#[inline(always)]
+pub fn codes_of_patterns<V: Pod, T: Code>(
+    values: &Raster<V>,
+    pattern: impl Fn(V) -> u32 + Copy,
+    points: usize,
+    method: Method,
+) -> Result<Raster<T>> {
+    let (mut codes, mut patterns) = (Raster::new(values.rect)?, Patterns::new(points)?);
+    for run in values.runs(values.rect, RUN) {
+        patterns.len = run.len();
+        for (plane, byte) in patterns.planes.chunks_mut(run.len()).zip(0..points.div_ceil(8)) {
+            let values = &values[run.clone()];
+            vectorized(inlined!(move || {
+                for (bits, &value) in plane.iter_mut().zip(values) {
+                    *bits = (pattern(value) >> (8 * byte)) as u8;
+                }
+            }));
+        }
+        patterns.map(method, &mut codes[run])?;
+    }
+    Ok(codes)
 }
 
 /// Each code from its bytes, the lowest plane first. Planes that a code has no room for are zero.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
 
 use super::weights::whole_weights;
 use crate::image::Offset;
@@ -11,6 +12,8 @@ use crate::image::Offset;
 pub struct Tap {
     /// The top left corner.
     pub corner: Offset,
+    /// From there to the corner below, and to the corner on the right.
+    pub steps: [Offset; 2],
     /// Whether the sample is that pixel itself.
     pub exact: bool,
     /// Top left, top right, bottom left, bottom right. They sum to 1.
@@ -24,9 +27,13 @@ pub struct Tap {
 }
 
 impl Tap {
+    /// The steps of a tap in an image. Only in a volume are they any others.
+    pub const UPRIGHT: [Offset; 2] = [[1, 0], [0, 1]];
+
     fn pixel(corner: Offset) -> Self {
         Self {
             corner,
+            steps: Self::UPRIGHT,
             exact: true,
             weights: [1.0, 0.0, 0.0, 0.0],
             whole: [1, 0, 0, 0],
@@ -57,7 +64,7 @@ impl Tap {
         let whole = solved.entry(sorted).or_insert_with(|| whole_weights(sorted.map(f64::from_bits)));
         let whole = weights.map(|weight| whole[sorted.partition_point(|&bits| bits < weight.to_bits())]);
         let whole_unit = f64::from(whole.iter().sum::<i16>()) / share;
-        Self { corner, exact: false, weights, whole, share, whole_unit }
+        Self { corner, steps: Self::UPRIGHT, exact: false, weights, whole, share, whole_unit }
     }
 
     pub fn whole_sum(&self) -> i16 {
@@ -72,11 +79,24 @@ pub struct Ring {
     pub radius: f64,
 }
 
+/// Finding a ring's weights takes a while, so descriptors share their rings.
+pub type Rings = Vec<Arc<Ring>>;
+
+/// The number of samples on all the rings.
+pub fn samples(rings: &Rings) -> usize {
+    rings.iter().map(|ring| ring.points()).sum()
+}
+
 impl Ring {
     /// `points` samples on a circle, anticlockwise from the east.
     pub fn circle(points: usize, radius: f64) -> Self {
+        Self::ellipse(points, [radius; 2])
+    }
+
+    /// As [`Self::circle`], with one radius along the columns and another along the rows.
+    pub fn ellipse(points: usize, [down, across]: [f64; 2]) -> Self {
         // Folding the angle into the first quadrant gives symmetric samples equal offsets.
-        let sine = |quarters: usize| {
+        let sine = |radius: f64, quarters: usize| {
             let folded = points - (quarters % (2 * points)).abs_diff(points);
             let sine =
                 if 3 * folded == points { 0.5 } else { (FRAC_PI_2 * folded as f64 / points as f64).sin() };
@@ -86,8 +106,18 @@ impl Ring {
             if quarters % (4 * points) < 2 * points { length } else { -length }
         };
         let mut solved = HashMap::new();
-        let taps = (0..points).map(|p| Tap::bilinear(-sine(4 * p), sine(4 * p + points), &mut solved));
-        Self { taps: taps.collect(), radius }
+        let taps =
+            (0..points).map(|p| Tap::bilinear(-sine(down, 4 * p), sine(across, 4 * p + points), &mut solved));
+        Self { taps: taps.collect(), radius: down.max(across) }
+    }
+
+    /// The same ring in a raster where the next row and the next column lie these `steps` away.
+    pub fn along(&self, steps @ [down, right]: [Offset; 2]) -> Self {
+        let moved = |tap: &Tap| {
+            let corner = [0, 1].map(|axis| tap.corner[0] * down[axis] + tap.corner[1] * right[axis]);
+            Tap { corner, steps, ..tap.clone() }
+        };
+        Self { taps: self.taps.iter().map(moved).collect(), radius: self.radius }
     }
 
     /// `points` evenly spaced pixels of the `8 * radius` on a square, in the same order.

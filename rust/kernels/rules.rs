@@ -5,15 +5,19 @@ use fearless_simd::prelude::*;
 use super::flags::Flags;
 use super::lanes::Bits;
 
-/// Gives a sample one bit in each of `N` codes. A tuple of rules shares the sampling.
+/// Gives a sample one bit in each of `N` codes. A tuple of rules shares the sampling. A sample is
+/// compared with one threshold only, so every rule of a tuple but the last must be a [`Sign`].
 pub trait Rule<const N: usize>: Copy {
-    /// For [`Bits::large`]. At most one rule of a tuple has one.
+    /// What [`Bits::large`] compares `|d|` with.
     fn threshold(self) -> f64 {
         0.0
     }
 
     fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; N];
 }
+
+/// A rule that needs no threshold.
+pub trait Sign: Rule<1> {}
 
 /// A threshold less a relative 1e-5, so that equal differences, as on a ramp, reach their own mean
 /// in spite of rounding.
@@ -26,6 +30,8 @@ macro_rules! signs {
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name;
+
+        impl Sign for $name {}
 
         impl Rule<1> for $name {
             #[inline(always)]
@@ -75,9 +81,9 @@ impl Rule<2> for Beyond {
     }
 }
 
-impl<A: Rule<1>, B: Rule<1>> Rule<2> for (A, B) {
+impl<A: Sign, B: Rule<1>> Rule<2> for (A, B) {
     fn threshold(self) -> f64 {
-        self.0.threshold() + self.1.threshold()
+        self.1.threshold()
     }
 
     #[inline(always)]
@@ -86,9 +92,9 @@ impl<A: Rule<1>, B: Rule<1>> Rule<2> for (A, B) {
     }
 }
 
-impl<A: Rule<1>, B: Rule<1>, C: Rule<1>> Rule<3> for (A, B, C) {
+impl<A: Sign, B: Sign, C: Rule<1>> Rule<3> for (A, B, C) {
     fn threshold(self) -> f64 {
-        self.0.threshold() + self.1.threshold() + self.2.threshold()
+        self.2.threshold()
     }
 
     #[inline(always)]

@@ -7,12 +7,12 @@ use fearless_simd::prelude::*;
 
 use super::flags::{flags, weave_quarters};
 use super::lanes::{Pixels, Sample};
-use super::patterns::{Bit, Code, Method, Patterns, RUN};
+use super::patterns::{Bit, Method, Patterns, RUN};
 use super::ring::Ring;
 use super::rules::{Rule, lowered};
-use super::simd::{inlined, level, load, store};
 use crate::error::{Result, try_array};
-use crate::image::{Buffer, Raster, Rect};
+use crate::image::{Buffer, Code, Raster, Rect};
+use crate::simd::{inlined, level, load, store};
 
 /// The codes of `area`, which lies a margin inside the pixels. The rest of each raster is arbitrary.
 pub fn codes<T: Code, const N: usize>(
@@ -67,17 +67,17 @@ pub fn relative_codes<T: Code>(
     method: Method,
     area: Rect,
 ) -> Result<Raster<T>> {
-    /// Every size of this many pixels is kept, so that they are sampled only once.
+    /// Every magnitude of this many pixels is kept, so that they are sampled only once.
     const KEPT: usize = RUN / 4;
     let (mut codes, mut patterns) = (Raster::new(pixels.rect())?, Patterns::new(ring.points())?);
-    let mut sizes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
+    let mut magnitudes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
     for run in codes.runs(area, KEPT) {
-        let (sums, sizes) = sizes.split_at_mut(run.len());
+        let (sums, magnitudes) = magnitudes.split_at_mut(run.len());
         patterns.clear(run.len());
         dispatch!(level(), simd => {
-            add_sizes::<_, true>(simd, pixels, ring, run.clone(), sums, sizes);
-            compare_sizes(simd, sums, &sizes[..ring.points() * run.len()], &mut patterns);
-            // Weaving quarters is two rounds, of which alternating sizes undo one.
+            add_magnitudes::<_, true>(simd, pixels, ring, run.clone(), sums, magnitudes);
+            compare_magnitudes(simd, sums, &magnitudes[..ring.points() * run.len()], &mut patterns);
+            // Weaving quarters is two rounds, of which alternating magnitudes undo one.
             patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
         });
         patterns.map(method, &mut codes[run])?;
@@ -86,16 +86,19 @@ pub fn relative_codes<T: Code>(
 }
 
 #[inline(always)]
-fn compare_sizes<S: Simd>(simd: S, sums: &mut [f32], sizes: &[f32], patterns: &mut Patterns) {
+fn compare_magnitudes<S: Simd>(simd: S, sums: &mut [f32], magnitudes: &[f32], patterns: &mut Patterns) {
     let (len, n) = (sums.len(), S::f32s::LEN);
-    let share = lowered(len as f64 / sizes.len() as f64) as f32;
+    let share = lowered(len as f64 / magnitudes.len() as f64) as f32;
     sums.iter_mut().for_each(|sum| *sum *= share);
-    for (p, sizes) in sizes.chunks_exact(len).enumerate() {
+    for (p, magnitudes) in magnitudes.chunks_exact(len).enumerate() {
         let mut bit = patterns.bit(p, len);
-        for (vector, (sizes, means)) in sizes.chunks_exact(4 * n).zip(sums.chunks_exact(4 * n)).enumerate() {
+        for (vector, (magnitudes, means)) in
+            magnitudes.chunks_exact(4 * n).zip(sums.chunks_exact(4 * n)).enumerate()
+        {
             let quarter = inlined!(|k: usize| {
-                let (size, mean): (S::f32s, S::f32s) = (load(simd, sizes, k * n), load(simd, means, k * n));
-                flags(size.simd_ge(mean))
+                let (magnitude, mean): (S::f32s, S::f32s) =
+                    (load(simd, magnitudes, k * n), load(simd, means, k * n));
+                flags(magnitude.simd_ge(mean))
             });
             bit.set(simd, vector * 4 * n, weave_quarters::<S>(quarter));
         }
@@ -103,7 +106,7 @@ fn compare_sizes<S: Simd>(simd: S, sums: &mut [f32], sizes: &[f32], patterns: &m
 }
 
 /// For each pixel of `area`, the sum of `|d|` round the ring.
-pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
+pub fn magnitude_sums(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
     #[inline(always)]
     fn interleave<S: Simd>(simd: S, sums: &mut [f32]) {
         let n = S::f32s::LEN;
@@ -118,7 +121,7 @@ pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster
     for run in raster.runs(area, RUN) {
         let sums = &mut raster[run.clone()];
         dispatch!(level(), simd => {
-            add_sizes::<_, false>(simd, pixels, ring, run, sums, &mut []);
+            add_magnitudes::<_, false>(simd, pixels, ring, run, sums, &mut []);
             if pixels.alternates() {
                 interleave(simd, sums);
             }
@@ -127,10 +130,10 @@ pub fn add_magnitudes(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster
     Ok(raster)
 }
 
-/// Writes the sums of the sizes round the ring, in their own order. With `KEEP`, also the sizes of
+/// Writes the sums of the magnitudes round the ring, in their own order. With `KEEP`, also the magnitudes of
 /// each tap in turn.
 #[inline(always)]
-fn add_sizes<S: Simd, const KEEP: bool>(
+fn add_magnitudes<S: Simd, const KEEP: bool>(
     simd: S,
     pixels: &Pixels,
     ring: &Ring,
@@ -144,9 +147,9 @@ fn add_sizes<S: Simd, const KEEP: bool>(
         let (sums, kept) = (&mut sums[..len], if KEEP { &mut kept[p * len..][..len] } else { &mut [] });
         let add = inlined!(move |at: usize, sample: Sample<S>| {
             for k in 0..4 {
-                store(load::<S, S::f32s>(simd, sums, at + k * n) + sample.sizes[k], sums, at + k * n);
+                store(load::<S, S::f32s>(simd, sums, at + k * n) + sample.magnitudes[k], sums, at + k * n);
                 if KEEP {
-                    store(sample.sizes[k], kept, at + k * n);
+                    store(sample.magnitudes[k], kept, at + k * n);
                 }
             }
         });

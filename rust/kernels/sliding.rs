@@ -1,142 +1,252 @@
-//! Histograms of windows that slide along a row, at a cost that does not grow with their size.
+//! Counts in windows that slide along a row, at a cost that does not grow with their size.
+//!
+//! The columns of pixels are grouped into strips, each with counters of its own. A window's counts are
+//! those of the window before, plus the strips that enter, less those that leave. A bin of `u16::MAX`
+//! stands for no vote.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, i32x16, u16x16};
 
-use super::patterns::Code;
-use super::simd::{inlined, level, store, vectorized};
 use crate::error::Result;
 use crate::image::Buffer;
+use crate::simd::{inlined, level, load, store, vectorized};
 
 /// Bins that slide together. The usual ten then take one pass over the result.
 const LANES: usize = 16;
 
-/// A histogram for each column of fewer than 2^15 pixels, with one more bin for pixels that have no code.
-pub struct Columns<'a> {
-    /// The first `LANES` bins of every column, then the next.
-    counts: Buffer<[u16; LANES]>,
-    /// What adds one to each of the first bins, and then what takes one away.
-    steps: Buffer<[u16; LANES]>,
-    width: usize,
-    bins: usize,
-    /// The columns of each window, ascending.
-    spans: &'a [Range<usize>],
-    /// The windows that are the one before, moved by one column, and are not among the last few.
+/// Runs of columns that no window's edge passes through.
+pub struct Strips {
+    /// The strip of each column.
+    of_column: Vec<u32>,
+    /// The strips of each window.
+    spans: Vec<Range<usize>>,
+    /// The windows that are the one before, moved by one strip, and are not among the last few.
     steady: Range<usize>,
 }
 
-impl<'a> Columns<'a> {
-    pub fn new(width: usize, bins: usize, spans: &'a [Range<usize>]) -> Result<Self> {
+impl Strips {
+    /// `spans` are the windows' columns, ascending. No strip will have more than `widest`.
+    pub fn new(spans: &[Range<usize>], widest: usize) -> Self {
+        let width = spans.last().map_or(0, |span| span.end);
+        let mut is_edge = vec![false; width + 1];
+        spans.iter().for_each(|span| (is_edge[span.start], is_edge[span.end]) = (true, true));
+        let (mut of_column, mut strip, mut start) = (vec![0; width + 1], 0, 0);
+        for column in 1..=width {
+            if is_edge[column] || column - start >= widest {
+                (strip, start) = (strip + 1, column);
+            }
+            of_column[column] = strip;
+        }
+        let spans: Vec<_> =
+            spans.iter().map(|span| of_column[span.start] as usize..of_column[span.end] as usize).collect();
         let is_steady =
             |&entry: &usize| spans[entry] == (spans[entry - 1].start + 1..spans[entry - 1].end + 1);
         let limit = spans.len().saturating_sub(LANES);
         let start = (1..limit).find(is_steady).unwrap_or(0);
         let steady = start..start + (start.max(1)..limit).take_while(is_steady).count();
+        Self { of_column, spans, steady }
+    }
+
+    pub fn count(&self) -> usize {
+        self.of_column[self.of_column.len() - 1] as usize
+    }
+
+    /// The strip of each of `len` columns.
+    pub fn of_columns(&self, first: usize, len: usize) -> &[u32] {
+        &self.of_column[first..][..len]
+    }
+}
+
+/// The place of a vote among `bins` counters, or the spare one after them if there is no vote.
+#[inline(always)]
+fn counter_of(bin: u16, first: usize, bins: usize) -> usize {
+    if bin == u16::MAX { bins } else { first + usize::from(bin) }
+}
+
+/// 16-bit counters for each strip, for a table that gets one vote from each coded pixel.
+pub struct ShareColumns {
+    /// The first `LANES` bins of every strip, then the next.
+    counts: Buffer<[u16; LANES]>,
+    /// What adds one to each of the first bins, and then what takes one away.
+    steps: Buffer<[u16; LANES]>,
+    strips: usize,
+    bins: usize,
+}
+
+impl ShareColumns {
+    /// With at most this many pixels in a strip, the difference of two counts fits 16 bits.
+    pub const MOST_PIXELS: usize = i16::MAX as usize;
+
+    pub fn new(strips: usize, bins: usize) -> Result<Self> {
         let mut steps = Buffer::filled(2 * LANES, [0; LANES])?;
         (0..LANES).for_each(|bin| (steps[bin][bin], steps[LANES + bin][bin]) = (1, u16::MAX));
-        Ok(Self {
-            steps,
-            counts: Buffer::filled((bins / LANES + 1) * width, [0; LANES])?,
-            width,
-            bins,
-            spans,
-            steady,
-        })
+        Ok(Self { steps, counts: Buffer::filled((bins / LANES + 1) * strips, [0; LANES])?, strips, bins })
     }
 
-    pub fn clear(&mut self) {
-        self.counts.fill([0; LANES]);
-    }
-
-    /// Adds a row of pixels if `amount` is 1, and takes it away if that is -1.
-    pub fn add<T: Code>(&mut self, row: &[T], amount: i16) {
-        let (counts, group) = (self.counts.as_flattened_mut(), (self.width - 1) * LANES);
+    /// Adds `amount`, which is 1 or -1, to the bin `first + vote` of each vote's strip.
+    pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, amount: i16) {
         if self.bins < LANES {
             // Adding a whole vector is quicker than finding the one counter.
             let steps = &self.steps[if amount > 0 { 0 } else { LANES }..][..LANES];
-            return dispatch!(level(), simd => add_steps(simd, counts.as_chunks_mut().0, row, steps));
+            return dispatch!(level(), simd => add_steps(simd, &mut self.counts, strips, votes, steps));
         }
-        for (&bin, column) in row.iter().zip((0..).step_by(LANES)) {
-            let bin = bin.into() as usize;
-            let count = &mut counts[column + bin + bin / LANES * group];
+        let (counts, group) = (self.counts.as_flattened_mut(), (self.strips - 1) * LANES);
+        for (&vote, &strip) in votes.iter().zip(strips) {
+            let bin = counter_of(vote, first, self.bins);
+            let count = &mut counts[strip as usize * LANES + bin + bin / LANES * group];
             *count = count.wrapping_add_signed(amount);
         }
     }
 
-    /// For each column and the end, how many pixels to its left have no code.
-    pub fn blanks_before(&self) -> Vec<usize> {
-        let mut total = 0;
-        let running = self.counts[self.bins / LANES * self.width..].iter().map(|counts| {
-            total += counts[self.bins % LANES] as usize;
-            total
-        });
-        [0].into_iter().chain(running).collect()
-    }
-
     /// What turns counts into shares. It errs upwards, so that a full bin can be clamped to exactly 1.
-    pub fn gain(total: usize) -> f32 {
+    pub fn gain(total: u32) -> f32 {
         if total == 0 { f32::NAN } else { (total as f32).recip().next_up() }
     }
 
-    /// Writes the histogram of each window, times its gain.
-    pub fn histograms(&self, gains: &[f32], out: &mut [f32]) {
-        // The last group of bins overshoots into the next entry, so it goes first.
+    /// Writes each window's counts times its gain, `stride` values apart. What lies between is kept.
+    pub fn write(&self, strips: &Strips, gains: &[f32], stride: usize, out: &mut [f32]) {
+        // If nothing lies between, the last group of bins may overshoot into the next entry. It goes first.
         dispatch!(level(), simd => for group in (0..self.bins.div_ceil(LANES)).rev() {
-            let columns = &self.counts[group * self.width..][..self.width];
-            self.slide(simd, columns, gains, &mut out[group * LANES..]);
+            let (columns, out) = (&self.counts[group * self.strips..][..self.strips], &mut out[group * LANES..]);
+            match self.bins - group * LANES {
+                lanes if lanes < LANES && stride > self.bins => slide::<_, true>(simd, columns, strips, gains, (stride, lanes), out),
+                _ => slide::<_, false>(simd, columns, strips, gains, (stride, LANES), out),
+            }
         });
         // What `min` makes of NaN depends on the CPU.
         if vectorized(inlined!(|| gains.iter().fold(false, |any, gain| any | gain.is_nan()))) {
-            let entries = out.chunks_mut(self.bins).zip(gains);
-            entries.filter(|(_, gain)| gain.is_nan()).for_each(|(entry, _)| entry.fill(f32::NAN));
-        }
-    }
-
-    #[inline(always)]
-    fn slide<S: Simd>(&self, simd: S, columns: &[[u16; LANES]], gains: &[f32], out: &mut [f32]) {
-        let vector = inlined!(|column: &[u16; LANES]| u16x16::load_array_ref(simd, column));
-        let wide = inlined!(|counts: u16x16<S>| {
-            let (low, high) = counts.widen();
-            low.combine(high).cast_signed()
-        });
-        let bins = self.bins;
-        let shares = inlined!(|sum: i32x16<S>, gain: f32| (sum.to_float::<f32x16<S>>() * gain).min(1.0));
-        let (mut sum, mut held, mut entry) = (i32x16::splat(simd, 0), 0..0, 0);
-        while entry < self.spans.len() {
-            if self.steady.contains(&entry) {
-                let moves = columns[held.end..].iter().zip(&columns[held.start..]);
-                for ((entering, leaving), &gain) in moves.zip(&gains[self.steady.clone()]) {
-                    // Counts are below 2^15, so their difference fits 16 bits.
-                    let (low, high) = (vector(entering) - vector(leaving)).cast_signed().widen();
-                    sum += low.combine(high);
-                    store(shares(sum, gain), out, entry * bins);
-                    entry += 1;
-                }
-                held = self.spans[entry - 1].clone();
-            }
-            let span = self.spans[entry].clone();
-            for column in &columns[held.end..span.end] {
-                sum += wide(vector(column));
-            }
-            for column in &columns[held.start..span.start] {
-                sum -= wide(vector(column));
-            }
-            let (shares, out) = (shares(sum, gains[entry]), &mut out[entry * bins..]);
-            match out.first_chunk_mut() {
-                Some(out) => shares.store_array(out),
-                None => out.copy_from_slice(&shares.as_slice()[..out.len()]),
-            }
-            (held, entry) = (span, entry + 1);
+            let entries = out.chunks_mut(stride).zip(gains);
+            entries
+                .filter(|(_, gain)| gain.is_nan())
+                .for_each(|(entry, _)| entry[..self.bins].fill(f32::NAN));
         }
     }
 }
 
+/// Slides one group of bins along the row. If it is `PARTIAL`, only its first `lanes` are written.
 #[inline(always)]
-fn add_steps<S: Simd, T: Code>(simd: S, columns: &mut [[u16; LANES]], row: &[T], steps: &[[u16; LANES]]) {
-    for (column, &bin) in columns.iter_mut().zip(row) {
-        let step = u16x16::load_array_ref(simd, &steps[bin.into() as usize % LANES]);
+fn slide<S: Simd, const PARTIAL: bool>(
+    simd: S,
+    columns: &[[u16; LANES]],
+    Strips { spans, steady, .. }: &Strips,
+    gains: &[f32],
+    (stride, lanes): (usize, usize),
+    out: &mut [f32],
+) {
+    let vector = inlined!(|column: &[u16; LANES]| u16x16::load_array_ref(simd, column));
+    let wide = inlined!(|counts: u16x16<S>| {
+        let (low, high) = counts.widen();
+        low.combine(high).cast_signed()
+    });
+    let shares = inlined!(|sum: i32x16<S>, gain: f32| (sum.to_float::<f32x16<S>>() * gain).min(1.0));
+    let is_ours = i32x16::from_fn(simd, inlined!(|lane| lane as i32)).simd_lt(lanes as i32);
+    let put = inlined!(|shares: f32x16<S>, out: &mut [f32], at: usize| {
+        store(
+            if PARTIAL { is_ours.select(shares, load::<S, f32x16<S>>(simd, out, at)) } else { shares },
+            out,
+            at,
+        )
+    });
+    let (mut sum, mut held, mut entry) = (i32x16::splat(simd, 0), 0..0, 0);
+    while entry < spans.len() {
+        if steady.contains(&entry) {
+            let moves = columns[held.end..].iter().zip(&columns[held.start..]);
+            for ((entering, leaving), &gain) in moves.zip(&gains[steady.clone()]) {
+                let (low, high) = (vector(entering) - vector(leaving)).cast_signed().widen();
+                sum += low.combine(high);
+                put(shares(sum, gain), out, entry * stride);
+                entry += 1;
+            }
+            held = spans[entry - 1].clone();
+        }
+        let span = spans[entry].clone();
+        for column in &columns[held.end..span.end] {
+            sum += wide(vector(column));
+        }
+        for column in &columns[held.start..span.start] {
+            sum -= wide(vector(column));
+        }
+        let (shares, out) = (shares(sum, gains[entry]), &mut out[entry * stride..]);
+        if out.len() >= LANES {
+            put(shares, out, 0);
+        } else {
+            let len = lanes.min(out.len());
+            out[..len].copy_from_slice(&shares.as_slice()[..len]);
+        }
+        (held, entry) = (span, entry + 1);
+    }
+}
+
+#[inline(always)]
+fn add_steps<S: Simd>(
+    simd: S,
+    columns: &mut [[u16; LANES]],
+    strips: &[u32],
+    votes: &[u16],
+    steps: &[[u16; LANES]],
+) {
+    let add = inlined!(|column: &mut [u16; LANES], vote: u16| {
+        let step = u16x16::load_array_ref(simd, &steps[usize::from(vote) % LANES]);
         (u16x16::load_array_ref(simd, column) + step).store_array(column);
+    });
+    match strips {
+        // At a step of 1 each column is a strip, and need not be looked up.
+        &[first, .., last] if (last - first) as usize + 1 == strips.len() => {
+            for (column, &vote) in columns[first as usize..].iter_mut().zip(votes) {
+                add(column, vote);
+            }
+        }
+        _ => {
+            for (&strip, &vote) in strips.iter().zip(votes) {
+                add(&mut columns[strip as usize], vote);
+            }
+        }
+    }
+}
+
+/// 64-bit counters for each strip, for a table that gets any votes.
+pub struct WideColumns {
+    /// Every bin of the first strip and a spare counter, then those of the next.
+    counts: Buffer<u64>,
+    bins: usize,
+}
+
+impl WideColumns {
+    pub fn new(strips: usize, bins: usize) -> Result<Self> {
+        Ok(Self { counts: Buffer::filled(strips * (bins + 1), 0)?, bins })
+    }
+
+    /// Adds each vote's weight, or 1, times `sign` to the bin `first + vote` of its strip.
+    pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, weights: Option<&[u16]>, sign: i64) {
+        let (counts, bins) = (&mut self.counts[..], self.bins);
+        let mut add = |(&strip, &vote): (&u32, &u16), amount: i64| {
+            let count = &mut counts[strip as usize * (bins + 1) + counter_of(vote, first, bins)];
+            *count = count.wrapping_add_signed(amount);
+        };
+        let votes = strips.iter().zip(votes);
+        match weights {
+            Some(weights) => {
+                votes.zip(weights).for_each(|(vote, &weight)| add(vote, sign * i64::from(weight)))
+            }
+            None => votes.for_each(|vote| add(vote, sign)),
+        }
+    }
+
+    /// Turns the `sums` of the window before `entry`, or zeros for the first, into those of its own.
+    pub fn slide(&self, strips: &Strips, entry: usize, sums: &mut [u64]) {
+        let (held, span) =
+            (if entry == 0 { 0..0 } else { strips.spans[entry - 1].clone() }, strips.spans[entry].clone());
+        let (counts, bins) = (&self.counts[..], self.bins);
+        vectorized(inlined!(move || {
+            let strip = inlined!(|index: usize| &counts[index * (bins + 1)..][..bins]);
+            for entering in held.end..span.end {
+                sums.iter_mut().zip(strip(entering)).for_each(|(sum, &count)| *sum += count);
+            }
+            for leaving in held.start..span.start {
+                sums.iter_mut().zip(strip(leaving)).for_each(|(sum, &count)| *sum -= count);
+            }
+        }));
     }
 }

@@ -2,13 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::simd::{inlined, vectorized};
 use crate::image::{Raster, Rect};
+use crate::simd::{inlined, vectorized};
 
 /// Partial sums kept side by side: enough to fill the adders at any vector width.
 const LANES: usize = 16;
 
 /// The sum of `term` over the pixels of `area` that are 1 in `mask`, added in a fixed order.
+/// Cutting rows or columns that are all 0 in the mask off the area changes no bit of it.
 pub fn sum<T: Pod>(
     values: &Raster<T>,
     mask: Option<&Raster<u8>>,
@@ -41,6 +42,8 @@ pub fn sum<T: Pod>(
                 add(&row[whole], tail);
             }
         }
+        // Where the area starts decides which lane a column has, so the lanes are added by their size.
+        sums.sort_unstable_by(f64::total_cmp);
         sums.iter().sum()
     }))
 }
@@ -78,4 +81,38 @@ pub fn extremes<T: Pod + Ord>(keys: &Raster<T>, mask: Option<&Raster<u8>>, none:
         }
         [least, greatest]
     }))
+}
+
+/// Among the pixels that are 1 in `mask`, counts those at most `low` and those at least `high`.
+pub fn count_tails<T: Pod + Ord>(
+    keys: &Raster<T>,
+    mask: Option<&Raster<u8>>,
+    [low, high]: [T; 2],
+) -> [usize; 2] {
+    /// Counts of this many pixels fit 16 bits, and narrow counters fill the vectors.
+    const PIECE: usize = 1 << 15;
+    let mut totals = [0; 2];
+    for (index, keys) in keys[..keys.rect.area()].chunks(PIECE).enumerate() {
+        let counts = vectorized(inlined!(move || {
+            let add = inlined!(|[below, above]: [u16; 2], key: T, inside: u8| {
+                [
+                    below + u16::from(inside & u8::from(key <= low)),
+                    above + u16::from(inside & u8::from(key >= high)),
+                ]
+            });
+            let mut counts = [0; 2];
+            if let Some(mask) = mask {
+                for (&key, &inside) in keys.iter().zip(&mask[index * PIECE..]) {
+                    counts = add(counts, key, inside);
+                }
+            } else {
+                for &key in keys {
+                    counts = add(counts, key, 1);
+                }
+            }
+            counts
+        }));
+        totals = [0, 1].map(|tail| totals[tail] + usize::from(counts[tail]));
+    }
+    totals
 }

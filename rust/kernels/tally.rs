@@ -6,10 +6,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16};
 
-use super::patterns::Code;
-use super::simd::{inlined, level, load};
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
+use crate::image::{BLOCK, Buffer, Code, Offset, Raster, Rect};
+use crate::simd::{inlined, level, load};
 
 /// Bins that a 16-bit index reaches. Counters are 32 bits wide: narrower ones take twice as long.
 pub const TABLE: usize = 1 << 16;

@@ -1,6 +1,6 @@
 //! Interpolation weights as 16-bit whole numbers.
 
-use super::simd::{inlined, vectorized};
+use crate::simd::{inlined, vectorized};
 
 /// With room for rounding, a sum of weights fits an `i16`, and a weighted difference of 16-bit
 /// pixels an `i32`.

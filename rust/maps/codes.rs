@@ -2,19 +2,19 @@
 
 use ndarray::ArrayViewMut3;
 
-use super::write_area;
 use crate::error::Result;
-use crate::image::{Border, Mask, Patch, Plane, Raster, Rect, room_for};
+use crate::image::{Border, Code, Item, Mask, Patch, Plane, Raster, Rect, room_for};
 use crate::kernels::erosion::erode;
-use crate::kernels::patterns::{Code, Method};
+use crate::kernels::patterns::Method;
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::AtLeast;
 use crate::kernels::sampling;
-use crate::parallel::{Item, Survey, Tiling, Workers};
+use crate::parallel::{Tiling, Workers};
+use crate::pipeline::Survey;
 
 /// An image, padded without end, that gives the codes of any rectangle.
 pub struct Coder<'a> {
-    pub item: Item<'a>,
+    item: Item<'a>,
     border: Border<'a>,
     survey: Survey,
 }
@@ -29,10 +29,10 @@ impl<'a> Coder<'a> {
         let mut coders = room_for(items.len())?;
         for item in items {
             workers.check()?;
-            let mut survey = Survey::new(&item.plane, item.mask.as_ref(), item.plane.rect, workers)?;
+            let mut survey = Survey::of(&item, workers)?;
             if let Border::Constant(bytes) = border {
-                let constant = Plane::packed(bytes, Rect::of_shape([1, 1]), item.plane.dtype);
-                survey = survey.join(Survey::new(&constant, None, constant.rect, workers)?);
+                let key = Plane::packed(bytes, Rect::of_shape([1, 1]), item.plane.dtype).key_at(0, 0);
+                survey = survey.including(key);
             }
             coders.push(Self { item, border, survey });
         }
@@ -41,7 +41,7 @@ impl<'a> Coder<'a> {
 
     /// The codes of `area` and, if there is a mask, 1 where they are valid. The mask is padded as
     /// the image is, and a constant border is inside it.
-    pub fn codes<T: Code>(
+    fn codes<T: Code>(
         &self,
         ring: &Ring,
         method: Method,
@@ -54,8 +54,8 @@ impl<'a> Coder<'a> {
         let coded = |mask: Mask| {
             let border =
                 if let Border::Constant(_) = self.border { Border::Constant(&[1]) } else { self.border };
-            let patch = Patch::new(mask.plane, bounds, border)?;
-            erode(&Mask { plane: patch.plane(), ..mask }.read(bounds)?, ring.margin())
+            let patch = Patch::new(mask.0, bounds, border)?;
+            erode(&Mask(patch.plane()).read(bounds)?, ring.margin())
         };
         Ok((codes, self.item.mask.map(coded).transpose()?))
     }
@@ -81,9 +81,9 @@ pub fn fill<T: Code>(
         let (mut codes, coded) = coder.codes::<T>(ring, method, tile)?;
         if let (Some(coded), Some((_, missing))) = (coded, missing) {
             codes.fill_outside(&coded, T::zeroed());
-            write_area(missing, &coded.map(|coded| coded ^ 1)?, tile);
+            coded.map(|coded| coded ^ 1)?.write_to(tile, missing);
         }
-        write_area(out, &codes, tile);
+        codes.write_to(tile, out);
         Ok(())
     })
 }

@@ -1,10 +1,10 @@
 //! Co-occurrence matrices of any image of small integers.
 
 use crate::error::{Error, Result};
-use crate::image::{Dtype, Offset, Raster, Rect, zeros};
+use crate::image::{Dtype, Item, Offset, Raster, Rect, zeros};
 use crate::kernels::counting;
 use crate::kernels::sums::extremes;
-use crate::parallel::{Item, Tiling, Workers, extremes_of_tiles};
+use crate::parallel::{Tiling, Workers, extremes_of_tiles};
 
 /// A matrix of this many levels has 2^24 bins.
 pub const MOST_LEVELS: usize = 4096;
@@ -16,7 +16,7 @@ pub fn levels(item: &Item, levels: Option<usize>, workers: Workers) -> Result<us
         return Ok(limit);
     }
     let look = |tile: Rect| {
-        let inside = item.mask.map(|mask| mask.read(tile)).transpose()?;
+        let inside = item.inside(tile)?;
         let zero = dtype.zero_key();
         let codes = match dtype.size() {
             1 => item.plane.read(tile, |value| value.key as i16)?,
@@ -48,8 +48,8 @@ pub fn count(item: &Item, offsets: &[Offset], levels: usize, workers: Workers) -
     let halo = offsets.iter().map(reach).filter(|&reach| reach <= NEAR).max().unwrap_or(0);
     let read = |area: Rect| -> Result<Raster<u16>> {
         let mut codes = item.plane.read(area, |value| value.key as u16)?;
-        if let Some(mask) = item.mask {
-            codes.fill_outside(&mask.read(area)?, levels as u16);
+        if let Some(inside) = item.inside(area)? {
+            codes.fill_outside(&inside, levels as u16);
         }
         Ok(codes)
     };

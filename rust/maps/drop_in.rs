@@ -2,11 +2,10 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::write_row;
 use crate::error::Result;
-use crate::image::{Border, Buffer, Patch, Plane, Rect};
+use crate::image::{Border, Buffer, Patch, Plane, Rect, with_code, write_row};
 use crate::kernels::drop_in::{Circle, HEIGHT, Strip, WIDTH};
-use crate::kernels::patterns::{Method, with_code};
+use crate::kernels::patterns::Method;
 use crate::parallel::{Tiling, Workers};
 
 /// Strips side by side in one task.

@@ -1,16 +1,8 @@
-//! Threads, tiles, regions and batches: written once, for every descriptor.
+//! Threads, and the tiles that they take in turn.
 
-mod batch;
-mod counter;
-mod region;
-mod survey;
-mod tile;
+mod cpus;
 mod tiling;
 mod workers;
 
-pub use batch::{Item, Outcome, describe_batch};
-pub use counter::{Counter, Grid};
-pub use survey::{Survey, extremes_of_tiles};
-pub use tile::{Mean, Moments, Tile};
-pub use tiling::Tiling;
+pub use tiling::{TILE_PIXELS, Tiling, even_cut, extremes_of_tiles};
 pub use workers::{Crew, Watch, Workers};

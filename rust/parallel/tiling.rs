@@ -2,6 +2,8 @@
 
 use ndarray::{ArrayViewMut, Axis, Dimension};
 
+use super::Workers;
+use crate::error::Result;
 use crate::image::Rect;
 
 /// The most pixels in the core of a tile: its rasters then stay in the second cache.
@@ -52,6 +54,12 @@ impl Tiling {
         (0..rows * cols).map(move |index| self.tile(row(index / cols), index % cols))
     }
 
+    /// The tiles of the row of tiles that holds the row of pixels `y`.
+    pub fn band(self, y: isize) -> impl Iterator<Item = Rect> {
+        let row = (y - self.rect.top) as usize / self.shape[0];
+        (0..self.counts()[1]).map(move |col| self.tile(row, col))
+    }
+
     fn tile(self, row: usize, col: usize) -> Rect {
         let corner =
             [self.rect.top + (row * self.shape[0]) as isize, self.rect.left + (col * self.shape[1]) as isize];
@@ -78,8 +86,20 @@ impl Tiling {
     }
 }
 
+/// The least and greatest of what `look` finds in the tiles of `area`, and of `start`.
+pub fn extremes_of_tiles<T: Copy + Ord + Send + Sync>(
+    area: Rect,
+    start: [T; 2],
+    workers: Workers,
+    look: impl Fn(Rect) -> Result<[T; 2]> + Sync,
+) -> Result<[T; 2]> {
+    let join = |all: &mut [T; 2], other: [T; 2]| *all = [all[0].min(other[0]), all[1].max(other[1])];
+    let add = |all: &mut [T; 2], tile| look(tile).map(|found| join(all, found));
+    workers.fold(Tiling::new(area, 0).tiles(), || Ok(start), add, join)
+}
+
 /// The length of the fewest, most even pieces of at most `longest` that make up `len`.
-fn even_cut(len: usize, longest: usize) -> usize {
+pub fn even_cut(len: usize, longest: usize) -> usize {
     len.div_ceil(len.div_ceil(longest).max(1)).max(1)
 }
 

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::cpus::Cpus;
 use crate::error::{Error, Result};
 
 /// Waking a thread takes tens of microseconds, so each must get this many nanoseconds of work.
@@ -20,6 +20,8 @@ struct Pool {
     /// Threads that no call has claimed. A call never queues behind another: it works alone instead.
     idle: AtomicUsize,
     process: u32,
+    /// Threads keep the CPUs that the thread which started them had.
+    cpus: Cpus,
 }
 
 static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
@@ -39,7 +41,8 @@ impl Crew {
         if worthwhile < 2 {
             return Self(None);
         }
-        let helpers = Self::allowed(requested) - 1;
+        let cpus = Cpus::now();
+        let helpers = Self::allowed_on(cpus, requested) - 1;
         if helpers == 0 {
             return Self(None);
         }
@@ -47,21 +50,27 @@ impl Crew {
         let process = std::process::id();
         // A forked child has the pool's memory and none of its threads: even dropping it could hang.
         std::mem::forget(slot.take_if(|pool| pool.process != process));
-        if slot.as_ref().is_none_or(|pool| pool.threads.current_num_threads() < helpers) {
+        if slot.as_ref().is_none_or(|pool| pool.threads.current_num_threads() < helpers || pool.cpus != cpus)
+        {
             let builder =
                 ThreadPoolBuilder::new().num_threads(helpers).thread_name(|index| format!("sklbp-{index}"));
-            *slot =
-                builder.build().ok().map(|threads| Arc::new(Pool { threads, idle: helpers.into(), process }));
+            *slot = builder
+                .build()
+                .ok()
+                .map(|threads| Arc::new(Pool { threads, idle: helpers.into(), process, cpus }));
         }
         Self(slot.clone().map(|pool| (pool, helpers.min(worthwhile - 1))))
     }
 
-    /// How many threads `requested` stands for.
+    /// How many threads `requested` stands for. Call this with the GIL held, too.
     pub fn allowed(requested: Option<usize>) -> usize {
+        Self::allowed_on(Cpus::now(), requested)
+    }
+
+    fn allowed_on(cpus: Cpus, requested: Option<usize>) -> usize {
         /// More threads than this for each core only get in each other's way.
         const FOR_A_CORE: usize = 4;
-        static CORES: OnceLock<usize> = OnceLock::new();
-        let cores = *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from));
+        let cores = cpus.cores();
         let limit = |name: &str| std::env::var(name).ok()?.split(',').next()?.trim().parse::<usize>().ok();
         match requested {
             Some(threads) => threads.clamp(1, FOR_A_CORE * cores),

@@ -1,6 +1,7 @@
 """Any shapes, types, strides and parameters: a valid result or a clear error, never a panic."""
 
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ SENSIBLE = {
     "descriptor": DESCRIPTORS,
     "channel_names": [None],
     "out": [None],
+    "spacing": [None, (1, 1, 1), (2.5, 0.7, 0.7), (1e-3, 1, 9)],
 }
 SMALL = [1, 1, 2, 3, 5, 17]
 
@@ -67,13 +69,15 @@ def arguments(rng, function):
     shape = plane = tuple(
         int(pick(rng, [0, 1, 2, 3, 9, 26, 31, 33, 47, 64, 65, 70])) for _ in range(2)
     )
+    if "volume" in parameters:
+        shape = plane = (int(pick(rng, [1, 3, 6, 11])), *plane)
     values = {}
     if "channel_axis" in parameters and rng.random() < 0.25:
         values["channel_axis"] = axis = int(rng.integers(3))
         shape = (*plane[:axis], 2, *plane[axis:])
     for name, parameter in parameters.items():
         required = parameter.default is parameter.empty
-        if name in ("image", "codes", "X", "Y"):
+        if name in ("image", "volume", "codes", "X", "Y"):
             values[name] = array(rng, shape)
         elif name == "label_image":
             values[name] = (
@@ -91,23 +95,34 @@ def arguments(rng, function):
     return values
 
 
+@pytest.mark.filterwarnings("ignore:.*labels are too small")
 @pytest.mark.parametrize("name", F.__all__)
 def test_any_call_returns_or_explains(name):
     function, rng, returned = getattr(F, name), np.random.default_rng(list(name.encode())), 0
+    # An explanation names one of the call's own arguments.
+    culprits = "|".join(set(inspect.signature(function).parameters) - {"params"})
     for _ in range(250):
         values = arguments(rng, function)
         try:
             result = function(**values)
-        except (ValueError, TypeError, MemoryError):
+        except MemoryError:
+            continue
+        except (ValueError, TypeError) as error:
+            result = error
+        if isinstance(result, Exception):
+            assert re.search(rf"\b({culprits})\b", str(result)), (result, values)
             continue
         returned += 1
-        if function in DESCRIPTORS:
+        if function in DESCRIPTORS or function is F.lbp_top:
             per_plane = {k: v for k, v in values.items() if k not in ("image", "channel_axis")}
             assert result.size % len(F.feature_names(function, **per_plane)) == 0
-            assert not (result < 0).any()
-            assert np.isfinite(result).all() or (values.get("grid") and not np.isinf(result).any())
+            assert not ((result < 0) | np.isinf(result)).any()
+            has_cells = values.get("grid") is not None or (
+                "mask" in values and "channel_axis" in values
+            )
+            assert has_cells or np.isfinite(result).all()
         elif function is F.lbp_window_histograms:
             assert not ((result < 0) | (result > 1)).any()
         elif function is F.chi2_distances:
             assert (result >= 0).all()
-    assert returned >= 10
+    assert returned >= 20

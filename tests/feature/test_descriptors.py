@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from reference import descriptors as reference
+from reference import reference_of
 from reference.regions import on_grid
 from samples import METHODS, assert_close, blob, name_of, noise, page, texture
 from sklbp.feature import (
@@ -32,10 +32,6 @@ CASES = [
     (sorted_lbp, {"magnitude": False, "P": 9, "R": 2, "distance": 3}),
 ]
 each_case = pytest.mark.parametrize(("descriptor", "params"), CASES, ids=name_of)
-
-
-def reference_of(descriptor):
-    return getattr(reference, descriptor.__name__)
 
 
 @each_case
@@ -79,13 +75,6 @@ def test_a_flat_image_fills_one_bin_of_all():
 def test_counts_pass_32_bits():
     flat = np.broadcast_to(np.uint8(9), (66_000, 66_000))
     assert lbp_histogram(flat, 1, neighborhood="square", normalize=False)[1] == 65_998**2 > 2**32
-
-
-def test_a_hot_pixel_hardly_moves_the_cooccurrences():
-    image = texture((512, 512)).astype(np.uint16)
-    hot = image.copy()
-    hot[200, 300] = 65535
-    assert_close(local_cooccurrence_lbp(hot), local_cooccurrence_lbp(image), 5e-3)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Every function, held to the inputs that users really have, and to clear errors for the rest."""
 
 import inspect
+import re
 from functools import partial
 
 import numpy as np
 import pytest
+import skimage
 from numpy.testing import assert_array_equal
 from PIL import Image
 
@@ -279,3 +281,45 @@ class TestOut:
         with pytest.raises(ValueError, match="NaN"):
             function(image, out=out)
         assert (out == 1).all()
+
+
+def test_the_hints_on_shapes_lead_to_the_right_result():
+    planes = noise((3, 40, 45))
+    expected = [F.lbp_histogram(plane) for plane in planes]
+    for image in planes, np.moveaxis(planes, 0, -1):
+        with pytest.raises(ValueError, match="2 dimensions") as error:
+            F.lbp_histogram(image)
+        (axis,) = re.findall(r"channel_axis=(-?\d)", str(error.value))
+        assert_array_equal(F.lbp_histogram(image, channel_axis=int(axis)), expected)
+
+
+@each_function
+def test_a_volume_gets_a_hint(function):
+    with pytest.raises(ValueError, match=r"channel_axis=0.*lbp_top") as error:
+        function(noise((30, 40, 45)))
+    assert "channel_axis=-1" not in str(error.value)
+
+
+@pytest.mark.parametrize("scale", [1.0, 255])
+def test_the_hint_on_float_codes_leads_to_the_right_result(scale):
+    with pytest.raises(TypeError, match="codes must hold integers") as error:
+        F.cooccurrence_matrix(IMAGE / scale, [(0, 1)])
+    advice = re.search(r"pass (\S+\))", str(error.value))[1]
+    codes = eval(advice, {"codes": IMAGE / scale, "skimage": skimage})
+    assert_array_equal(
+        F.cooccurrence_matrix(codes, [(0, 1)]), F.cooccurrence_matrix(IMAGE, [(0, 1)])
+    )
+
+
+def test_an_opened_image_is_upright_and_its_transparent_pixels_are_outside(tmp_path):
+    exif, opaque = Image.Exif(), np.indices(IMAGE.shape)[1] > 20
+    exif[274] = 6
+    pixels = np.rot90(np.dstack([IMAGE, opaque * np.uint8(255)]))
+    Image.fromarray(pixels).save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as image:
+        assert_array_equal(F.sorted_lbp(image, grid=2), F.sorted_lbp(IMAGE, mask=opaque, grid=2))
+
+
+@pytest.mark.parametrize("name", F.__all__)
+def test_help_shows_a_short_signature(name):
+    assert len(str(inspect.signature(getattr(F, name)))) < 200

@@ -1,15 +1,38 @@
-"""Chunked equals whole, on a cluster."""
+"""Chunked equals whole."""
+
+import pickle
+from functools import partial
+from inspect import signature
 
 import dask.array as da
 import numpy as np
 import pytest
+import xarray
 from numpy.testing import assert_array_equal
 
-from samples import blob, name_of, noise, texture
-from sklbp.feature import lbp_codes, lbp_histogram, lbp_window_histograms, sorted_lbp
+from reference import reference_of
+from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
+from sklbp import feature
+from sklbp.feature import (
+    _descriptor,
+    _lazy,
+    describe_windows,
+    lbp_codes,
+    lbp_histogram,
+    lbp_top,
+    lbp_window_histograms,
+    sorted_lbp,
+)
 from sklbp.learn import SortedLBP
 
-pytestmark = pytest.mark.usefixtures("cluster")
+each_descriptor = pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of)
+
+
+@pytest.fixture(autouse=True)
+def _small_pieces(monkeypatch):
+    """Keep the driver from joining these small images' chunks into one piece."""
+    monkeypatch.setattr(_lazy, "_LEAST_PIXELS", 1)
+
 
 IMAGE, MASK = texture((61, 70)), np.pad(blob((50, 60)), [(9, 2), (0, 10)])
 CALLS = [
@@ -63,7 +86,7 @@ def test_with_channels(function, params, chunks):
     )
 
 
-def test_functions_that_load_a_masked_array_keep_its_mask():
+def test_a_masked_array_keeps_its_mask():
     lazy = da.ma.masked_invalid(da.from_array(np.where(MASK, IMAGE, np.nan), -1))
     assert_array_equal(sorted_lbp(lazy), sorted_lbp(IMAGE, mask=MASK))
     assert_array_equal(SortedLBP().transform([lazy])[0], sorted_lbp(IMAGE, mask=MASK))
@@ -94,3 +117,144 @@ def test_a_worker_keeps_to_its_thread_limit(cluster):
         return _core.thread_count(None)
 
     assert cluster.submit(count).result() == 1
+
+
+@each_descriptor
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_every_descriptor_in_ragged_chunks(descriptor, dtype):
+    image = texture((300, 310)).astype(dtype)
+    lazy = da.from_array(image, ((140, 1, 0, 2, 157), (3, 150, 156, 1)))
+    actual = descriptor(lazy)
+    assert isinstance(actual, da.Array)
+    assert_close(actual.compute(), descriptor(image), 1e-4)
+    assert_close(actual.compute(), reference_of(descriptor)(image), 1e-3)
+
+
+@each_descriptor
+def test_every_descriptor_with_a_mask_a_grid_channels_and_wild_values(descriptor):
+    image = np.dstack([texture((290, 160), seed) for seed in (0, 1)]).astype("i4")
+    image[::50, ::60, 1], mask = -(10**9), blob((290, 160))
+    mask[30:260, 30:130] = True
+    params = {"grid": (2, 1), "channel_axis": -1}
+    actual = descriptor(da.from_array(image, (145, 160, 1)), mask=da.from_array(mask, 99), **params)
+    assert_close(actual.compute(), descriptor(image, mask=mask, **params), 1e-4)
+
+
+@each_descriptor
+def test_every_descriptor_in_windows_and_tiny_chunks(descriptor):
+    image, mask = texture((70, 75)), np.pad(np.ones((60, 70), bool), [(10, 0), (0, 5)])
+    lazy, call = da.from_array(image, (35, 6)), partial(describe_windows, window=20, step=16)
+    assert_close(
+        call(lazy, descriptor, mask=mask).compute(), call(image, descriptor, mask=mask), 1e-4
+    )
+    assert_close(descriptor(lazy).compute(), descriptor(image), 1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "u4", "i8", "f2", "f4", "f8"])
+def test_wild_values_are_found_across_chunks(dtype):
+    image = (texture((60, 90)) // 8 + 5).astype(dtype)
+    image[::20, ::45], image[0, 0] = 30_000, 0 if dtype[0] == "u" else -30_000
+    call = partial(feature.local_ternary_pattern, R=1)
+    assert_close(call(da.from_array(image, 30)).compute(), call(image), 1e-12)
+
+
+def test_on_a_cluster_with_a_persisted_image(cluster):
+    image = texture((290, 280)).astype(np.uint16)
+    lazy = da.from_array(image, 140).persist()
+    windows = partial(describe_windows, descriptor=sorted_lbp, window=30, step=50)
+    for call in feature.surface_lbp, sorted_lbp, lbp_codes, windows:
+        assert_close(1.0 * call(lazy).compute(), 1.0 * call(image), 1e-4)
+
+
+def test_each_pass_reads_the_chunks_afresh_and_in_turn():
+    """If passes shared their chunks, the whole image would wait in memory between them."""
+    reads = []
+    lazy = da.from_array(IMAGE, 31).map_blocks(
+        lambda chunk, block_id=None: reads.append(block_id) or chunk, meta=IMAGE[:0, :0]
+    )
+    sorted_lbp(lazy).compute()
+    chunks = list(np.ndindex(lazy.numblocks))
+    assert [sorted(reads[at : at + 6]) for at in range(0, len(reads), 6)] == [chunks] * 3
+
+
+class Stored:
+    """Offers its pixels as a Zarr array or an HDF5 data set does, and never all at once."""
+
+    def __init__(self, array):
+        self.array, self.chunks = array, (32, 32)
+        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+
+    def __getitem__(self, box):
+        assert self.array[box].size <= 32 * 32
+        return self.array[box]
+
+
+@pytest.mark.parametrize(
+    "function", [sorted_lbp, lbp_codes, partial(lbp_window_histograms, window=9)]
+)
+def test_other_chunked_arrays_are_read_in_pieces_and_give_numpy_results(function):
+    expected = function(IMAGE)
+    labelled = xarray.DataArray(da.from_array(Stored(IMAGE), 32, meta=IMAGE), dims=["mode", "x"])
+    for image in Stored(IMAGE), labelled, labelled.compute():
+        assert_array_equal(function(image), expected, strict=True)
+    if function is not sorted_lbp:
+        out = np.zeros_like(expected)
+        assert function(Stored(IMAGE), out=out) is out
+        assert_array_equal(out, expected)
+        assert_array_equal(function(Stored(IMAGE), mask=MASK, out=out), function(IMAGE, mask=MASK))
+
+
+def test_a_plain_zarr_array(tmp_path):
+    import zarr
+
+    da.from_array(IMAGE, 32).to_zarr(tmp_path / "image.zarr")
+    assert_array_equal(
+        sorted_lbp(zarr.open(tmp_path / "image.zarr")), sorted_lbp(IMAGE), strict=True
+    )
+
+
+def test_codes_and_maps_keep_the_images_chunks():
+    lazy = da.from_array(noise((129, 129)), 32)
+    assert lbp_codes(lazy, R=3).chunks == lazy.chunks
+    assert lbp_window_histograms(lazy, window=9).chunks[:2] == lazy.chunks
+
+
+def test_a_stack_after_a_boolean_filter():
+    stack, keep = noise((9, 20, 20)), np.arange(9) % 7 < 2
+    filtered = da.from_array(stack, (2, 20, 20))[da.from_array(keep, 2)]
+    for function in lbp_histogram, lbp_codes, sorted_lbp:
+        with pytest.raises(ValueError, match=r"image\.compute_chunk_sizes\(\)"):
+            function(filtered, channel_axis=0)
+        lazy = function(filtered.copy().compute_chunk_sizes(), channel_axis=0)
+        assert_lazy_and_equal(lazy, function(stack[keep], channel_axis=0))
+
+
+@pytest.mark.parametrize("function", [lbp_histogram, partial(lbp_window_histograms, window=5)])
+def test_changing_a_list_of_radii_afterwards_changes_nothing(function):
+    radii = [1, 2]
+    lazy = function(da.from_array(IMAGE, 30), R=radii)
+    radii[0] = 3
+    assert_array_equal(lazy.compute(), function(IMAGE, R=(1, 2)))
+
+
+@pytest.mark.parametrize("function", _descriptor.DESCRIPTORS, ids=name_of)
+def test_a_descriptor_is_a_value_with_its_functions_defaults(function):
+    descriptor = _descriptor.recipe_of(function, {}).descriptor
+    assert pickle.loads(pickle.dumps(descriptor)) == descriptor == type(descriptor)()
+    parameters = signature(function).parameters.items()
+    own = {
+        name: each.default for name, each in parameters if name not in _descriptor.REGION_ARGUMENTS
+    }
+    assert list(own.items()) == list(_descriptor.defaults_of(function).items())
+
+
+@pytest.mark.parametrize("chunks", [(9, 17, 20), ((1, 1, 20), 40, (39, 2)), -1])
+def test_a_volume(chunks):
+    volume, mask = noise((22, 40, 41)), np.pad(noise((19, 30, 41)) > 0, [(3, 0), (2, 8), (0, 0)])
+    params = {"R": (1, 2), "spacing": (2, 1, 0.8), "grid": (2, 1, 3)}
+    for region in {}, {"mask": mask}:
+        lazy = lbp_top(da.from_array(volume, chunks), **params, **region)
+        assert_lazy_and_equal(lazy, lbp_top(volume, **params, **region))
+    colour = noise((9, 20, 21, 2))
+    lazy = lbp_top(da.from_array(colour, 9), channel_axis=-1, mask=mask[3:12, 2:22, :21])
+    assert_lazy_and_equal(lazy, lbp_top(colour, channel_axis=-1, mask=mask[3:12, 2:22, :21]))

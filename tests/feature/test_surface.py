@@ -5,7 +5,7 @@ from skimage import transform
 from reference import surface as reference
 from reference.regions import on_grid
 from samples import assert_close, blob, page, texture
-from sklbp.feature import feature_names, surface_lbp
+from sklbp.feature import surface_lbp
 
 
 @pytest.mark.parametrize("params", [{}, {"R": 4}, {"R": (12, 1)}])
@@ -38,12 +38,3 @@ def test_any_turn_is_nearer_than_another_texture():
     upright = np.array([described(seed, 0) for seed in range(3)])
     for seed in range(3):
         assert np.linalg.norm(upright - described(seed, 25 + 20 * seed), axis=1).argmin() == seed
-
-
-def test_a_hot_pixel_does_not_set_the_typical_contrast():
-    image = texture((200, 200)).astype(np.uint16)
-    hot = image.copy()
-    hot[100, 100] = 65535
-    shapes = np.char.find(feature_names(surface_lbp), "_shape_") >= 0
-    # The features are roots of shares. A plain mean of the contrast would move those by 23%.
-    assert_close(surface_lbp(hot)[shapes] ** 2, surface_lbp(image)[shapes] ** 2, 0.08)

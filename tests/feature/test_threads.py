@@ -1,5 +1,6 @@
 """The quickest calls need a large image before a second thread is worth waking."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from samples import blob, texture
-from sklbp import feature
+from sklbp import _core, feature
 
 SHAPE = (1100, 1200)
 CALLS = {
@@ -37,3 +38,14 @@ sklbp.feature.{name}(numpy.zeros({SHAPE}, "u1"), *{CALLS[name]}, workers=3)
 print(len(os.listdir("/proc/self/task")) - before)
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"2"]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_a_later_change_of_affinity_is_honoured():
+    allowed, before = os.sched_getaffinity(0), _core.thread_count(None)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert _core.thread_count(None) == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert _core.thread_count(None) == before

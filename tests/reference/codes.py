@@ -60,11 +60,20 @@ def lbp_codes(image, P, R, method, mode="edge", **pad):
     return to_codes(differences(padded, P, R) >= 0, method)[m:-m, m:-m]
 
 
-def window_histograms(codes, valid, inside, bins, window, step, min_valid=0.25):
+def window_histograms(image, P, R, method, bins, inside, window, step, min_valid=0.25):
+    codes, valid, m = lbp_codes(image, P, R, method), coded(inside, R), math.ceil(R)
     result = np.full((*codes[::step, ::step].shape, len(bins)), np.nan)
-    for i, j in np.ndindex(result.shape[:2]):
-        top, left = i * step - window // 2, j * step - window // 2
-        box = np.s_[max(top, 0) : top + window, max(left, 0) : left + window]
-        if inside[i * step, j * step] and valid[box].any() and valid[box].mean() >= min_valid:
-            result[i, j] = (codes[box][valid[box]][:, None] == bins).mean(0)
+    frame = [(found.min(), found.max() + 1) for found in np.nonzero(valid) if found.size]
+    for index in np.ndindex(result.shape[:2] if frame else (0, 0)):
+        centre = np.multiply(index, step)
+        starts = [
+            max(min(at - window // 2, b - window), a)
+            for at, (a, b) in zip(centre, frame, strict=True)
+        ]
+        box = tuple(
+            slice(at, min(at + window, b)) for at, (_, b) in zip(starts, frame, strict=True)
+        )
+        is_near = all(a - m <= at < b + m for at, (a, b) in zip(centre, frame, strict=True))
+        if is_near and inside[*centre] and valid[box].any() and valid[box].mean() >= min_valid:
+            result[index] = (codes[box][valid[box]][:, None] == bins).mean(0)
     return result

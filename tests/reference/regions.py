@@ -11,10 +11,41 @@ def prepare(image, mask):
     return np.where(region, image, 0).astype(float), region
 
 
+def without_wild_values(image, mask=None):
+    """Return the image with its wild pixels clipped to the extremes of the rest."""
+    values = sorted((image if mask is None else image[mask]).ravel().tolist())
+    rank = (len(values) - 1) // 50
+    low, high = values[rank], values[-1 - rank]
+    tame = [value for value in values if low - 8 * (high - low) <= value <= high + 8 * (high - low)]
+    return image.clip(*np.array([tame[0], tame[-1]], image.dtype)) if low < high else image
+
+
+class Window(np.ndarray):
+    """The valid pixels of a window. A pair's second pixel need only be among `partners`."""
+
+
+def window_cell(centre, size):
+    """Return the cell that is a window around this pixel, moved into the valid pixels' box."""
+
+    def cut(valid):
+        box = []
+        for at, found in zip(centre, np.nonzero(valid), strict=True):
+            start = max(min(at - size // 2, found.max() + 1 - size), found.min())
+            box.append(slice(start, start + size))
+        kept = np.zeros_like(valid).view(Window)
+        kept[tuple(box)], kept.partners = valid[tuple(box)], valid
+        return kept
+
+    return cut
+
+
 def cell_of(valid, cell):
-    """Keep one cell, given as ((row, rows), (col, cols)), of the valid pixels' bounding box."""
-    if cell is None:
-        return valid
+    """Keep one cell of the valid pixels.
+
+    It is a function of them, or a part ((row, rows), (col, cols)) of their bounding box.
+    """
+    if cell is None or callable(cell):
+        return cell(valid) if cell else valid
     box = []
     for (index, count), found in zip(cell, np.nonzero(valid), strict=True):
         start, length = found.min(), np.ptp(found) + 1
@@ -25,13 +56,9 @@ def cell_of(valid, cell):
 
 
 def on_grid(descriptor, image, grid, **params):
-    rows, cols = grid
-    return np.array(
-        [
-            [descriptor(image, cell=((i, rows), (j, cols)), **params) for j in range(cols)]
-            for i in range(rows)
-        ]
-    )
+    cells = [tuple(zip(index, grid, strict=True)) for index in np.ndindex(grid)]
+    features = np.array([descriptor(image, cell=cell, **params) for cell in cells])
+    return features.reshape(*grid, *features.shape[1:])
 
 
 def shares(counts):
@@ -45,7 +72,9 @@ def histogram(codes, valid, levels):
 
 def pairs(codes, valid, levels, dy, dx):
     pad = max(abs(dy), abs(dx))
-    codes, valid = np.pad(codes.astype(int), pad), np.pad(valid, pad)
-    both = valid & shifted(valid, dy, dx)
+    # Of the two pixels, the first in the order of reading must be in the cell.
+    members = [valid, getattr(valid, "partners", valid)][:: 1 if (dy, dx) >= (0, 0) else -1]
+    codes, here, there = (np.pad(each, pad) for each in (codes.astype(int), *members))
+    both = here & shifted(there, dy, dx)
     bins = codes * levels + shifted(codes, dy, dx)
     return histogram(bins, both, levels**2).reshape(levels, levels)

@@ -4,22 +4,25 @@ from .._public import publish
 from ._chi2 import chi2_distances, chi2_neighbors
 from ._codes import lbp_codes, pattern_codes
 from ._cooccurrence import cooccurrence_matrix
-from ._drop_in import local_binary_pattern
-from ._filtered import letrist, median_robust_lbp
-from ._histogram import lbp_histogram
-from ._local_cooccurrence import local_cooccurrence_lbp
-from ._names import feature_names
-from ._pairs import adjacent_cooccurrence_lbp, multiscale_cooccurrence_lbp
-from ._regions import describe_regions
-from ._sorted import sorted_lbp
-from ._surface import surface_lbp
-from ._thresholds import (
+from ._descriptors import (
+    adjacent_cooccurrence_lbp,
     completed_lbp,
+    lbp_histogram,
+    lbp_top,
+    letrist,
+    local_cooccurrence_lbp,
     local_gradient_pattern,
     local_ternary_pattern,
+    median_robust_lbp,
+    multiscale_cooccurrence_lbp,
     non_redundant_lbp,
+    sorted_lbp,
+    surface_lbp,
 )
-from ._windows import lbp_window_histograms
+from ._drop_in import local_binary_pattern
+from ._names import feature_names
+from ._regions import describe_regions
+from ._windows import describe_windows, lbp_window_histograms
 
 __all__ = [
     "adjacent_cooccurrence_lbp",
@@ -28,9 +31,11 @@ __all__ = [
     "completed_lbp",
     "cooccurrence_matrix",
     "describe_regions",
+    "describe_windows",
     "feature_names",
     "lbp_codes",
     "lbp_histogram",
+    "lbp_top",
     "lbp_window_histograms",
     "letrist",
     "local_binary_pattern",

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,14 +12,29 @@ from numpy.typing import NDArray
 from .. import _checks
 
 Array: TypeAlias = NDArray[Any]
-#: An image of shape (H, W) or (planes, H, W), and a boolean mask of either shape or None.
+#: An image of shape (H, W) or (planes, H, W), and a mask of either shape or None. Volumes have one
+#: more axis.
 Stack: TypeAlias = tuple[Array, Array | None]
+#: What messages call an input with this many dimensions of space.
+NAMES = {2: "image", 3: "volume"}
 
 
 def is_lazy(*arrays: Any) -> bool:
     """Return whether any is a Dask array, without importing Dask."""
     dask = sys.modules.get("dask.array.core")
     return dask is not None and any(isinstance(array, dask.Array) for array in arrays)
+
+
+def is_chunked(*arrays: Any) -> bool:
+    """Return whether any is to be read in pieces, as those of Dask, Zarr and HDF5 are."""
+    has_chunks = any(type(getattr(array, "chunks", None)) is tuple for array in arrays)
+    return has_chunks and find_spec("dask") is not None
+
+
+def is_pil(value: Any) -> bool:
+    """Return whether it is a PIL image, without importing Pillow."""
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(value, pillow.Image)
 
 
 def real_array(name: str, value: Any) -> Array:
@@ -30,11 +47,6 @@ def real_array(name: str, value: Any) -> Array:
             "or use an estimator of sklbp.learn, which takes paths"
         )
     else:
-        # The array of a PIL image with a palette holds indices, not grey levels.
-        if getattr(value, "mode", None) in ("P", "PA") and name == "image":
-            from .._files import pixels_of
-
-            value = pixels_of(value)
         try:
             array = np.asarray(value)
         except ValueError as error:
@@ -50,31 +62,46 @@ def check_real(name: str, dtype: np.dtype[Any]) -> None:
         raise TypeError(f"{name} must hold booleans, integers or floats, got dtype {dtype}; {hint}")
 
 
-def check_shape(shape: tuple[int, ...], channel_axis: Any, name: str = "image") -> int | None:
-    """Return the channel axis, from 0 to 2, or None for a grey image."""
+def check_shape(
+    shape: tuple[int, ...], channel_axis: Any, name: str = "image", ndim: int = 2
+) -> int | None:
+    """Return the channel axis, counted from 0, or None if there is none."""
     if 0 in shape:
         raise ValueError(f"{name} is empty: it has shape {shape}")
     if channel_axis is None:
-        if len(shape) != 2:
-            hint = "; pass channel_axis=-1 to describe each channel, or convert it with rgb2gray"
-            raise ValueError(
-                f"{name} must have 2 dimensions, got shape {shape}"
-                + (hint if len(shape) == 3 and name == "image" else "")
-            )
-        return None
-    if len(shape) != 3:
+        if len(shape) == ndim:
+            return None
+        hint = ""
+        if len(shape) == ndim + 1 and name in NAMES.values():
+            hint = f"; {axis_hint(shape)}"
+        elif name == "volume" and len(shape) == 2:
+            hint = "; use lbp_histogram for one image"
+        raise ValueError(f"{name} must have {ndim} dimensions, got shape {shape}{hint}")
+    if len(shape) != ndim + 1:
+        hint = f"; leave channel_axis out for a grey {name}" if len(shape) == ndim else ""
+        if name == "image" and len(shape) == 4:
+            hint = "; use lbp_top for a volume, or an estimator of sklbp.learn for a batch"
         raise ValueError(
-            f"{name} must have 3 dimensions when channel_axis={channel_axis!r}, got shape {shape}; "
-            "leave channel_axis out for a grey image"
+            f"{name} must have {ndim + 1} dimensions when channel_axis={channel_axis!r}, "
+            f"got shape {shape}{hint}"
         )
-    return _checks.whole("channel_axis", channel_axis, -3, 2) % 3
+    return _checks.whole("channel_axis", channel_axis, -ndim - 1, ndim) % (ndim + 1)
+
+
+def axis_hint(shape: tuple[int, ...]) -> str:
+    """Say what to do with an array that has one dimension too many."""
+    if shape[-1] <= 4 < shape[0]:
+        to_gray = ", or convert it with rgb2gray" if shape[-1] == 3 else ""
+        return f"pass channel_axis=-1 to describe each channel{to_gray}"
+    hint = "pass channel_axis=0 to treat each channel or item of a stack alone"
+    if shape[0] > 4:
+        hint += f" (channel_axis={len(shape) - 1} if its channels are last)"
+    return hint + ("; if it is a volume, use lbp_top" if len(shape) == 3 else "")
 
 
 def channels_first(array: Any, axis: int | None) -> Any:
-    """Return a view with the channel axis first. An array of two dimensions has none."""
-    if not axis or array.ndim == 2:
-        return array
-    return array.transpose((1, 0, 2) if axis == 1 else (2, 0, 1))
+    """Return a view with the channel axis first."""
+    return array.transpose(axis, *range(axis), *range(axis + 1, array.ndim)) if axis else array
 
 
 def check_mask_shape(mask: tuple[int, ...], image: tuple[int, ...], axis: int | None) -> None:
@@ -85,48 +112,73 @@ def check_mask_shape(mask: tuple[int, ...], image: tuple[int, ...], axis: int | 
         raise ValueError(f"mask must have the image's shape, {shapes}, got shape {mask}")
 
 
+def _checked_mask(mask: Any) -> Array:
+    """Return a mask in its own type, which is not zero inside the region."""
+    if type(mask) is not np.ndarray:
+        if is_pil(mask):
+            from .._files import mask_of
+
+            mask = mask_of(mask)
+        mask = np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask := in_memory(mask)) else mask
+    array = real_array("mask", mask)
+    if array.dtype.kind == "f" and array.size:
+        # Checking a piece at a time needs no memory of the mask's size.
+        pieces: Any = np.nditer(array, ["external_loop", "buffered"], buffersize=1 << 16)
+        inside = array.max()
+        if not all(((piece == 0) | (piece == inside)).all() for piece in pieces):
+            raise ValueError("mask holds fractions or NaN; pass booleans, such as mask > 0.5")
+    return array
+
+
 def as_mask(mask: Any) -> Array:
     """Return a boolean mask: True where `mask` is not zero."""
-    if hasattr(mask, "getbands"):
-        from .._files import mask_of
-
-        mask = mask_of(mask)
-    mask = in_memory(mask)
-    array = real_array("mask", np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask) else mask)
-    if array.itemsize == 1:
-        return array.view(bool)
-    inside = array != 0
-    if array.dtype.kind == "f" and not (array[inside] == array.max()).all():
-        raise ValueError("mask holds fractions or NaN; pass booleans, such as mask > 0.5")
-    return inside
+    return _checked_mask(mask).astype(bool, copy=False)
 
 
-def as_stack(image: Any, mask: Any, channel_axis: Any, name: str = "image") -> Stack:
-    """Return the image's planes, and `mask` combined with a masked array's own."""
+def as_region(
+    image: Any, mask: Any, channel_axis: Any, name: str | None = None, *, ndim: int = 2
+) -> Stack:
+    """Return the image's planes, and `mask` combined with a masked array's own.
+
+    The mask keeps its type, so that a large one is not copied.
+    """
     if type(image) is not np.ndarray:
         image = in_memory(image)
+    name = name or NAMES[ndim]
     pixels = real_array(name, image)
-    axis = check_shape(pixels.shape, channel_axis, name)
+    axis = check_shape(pixels.shape, channel_axis, name, ndim)
     inside = None
     if mask is not None:
-        inside = as_mask(mask)
+        inside = _checked_mask(mask)
         check_mask_shape(inside.shape, pixels.shape, axis)
-        inside = channels_first(inside, axis)
+        inside = inside if inside.ndim == ndim else channels_first(inside, axis)
     if pixels is not image and np.ma.isMaskedArray(image):
         visible = channels_first(~np.ma.getmaskarray(image), axis)
-        inside = visible if inside is None else visible & inside
+        inside = visible if inside is None else np.logical_and(visible, inside, out=visible)
     return channels_first(pixels, axis), inside
 
 
+def as_stack(image: Any, mask: Any, channel_axis: Any, *, ndim: int = 2) -> Stack:
+    """Return what `as_region` does, with a boolean mask."""
+    planes, inside = as_region(image, mask, channel_axis, ndim=ndim)
+    return planes, None if inside is None else inside.astype(bool, copy=False)
+
+
 def in_memory(image: Any) -> Any:
-    """Compute a Dask array, or stack a list of masked arrays. `numpy.asarray` would drop masks."""
+    """Load what `numpy.asarray` would misread, by dropping a mask or a palette."""
     if isinstance(image, list | tuple) and any(map(np.ma.isMaskedArray, image)):
         return np.ma.stack(image)
+    if is_pil(image):
+        from .._files import pixels_of
+
+        return pixels_of(image)
     return image.compute() if is_lazy(image) else image
 
 
-def as_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], inputs: Stack) -> Array:
-    """Return `out` if the result can safely be written to it, or else a new array."""
+def as_output(
+    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], inputs: Sequence[Array | None]
+) -> Array:
+    """Return a view of `out` if it is safe to write to, or a new array if it is None."""
     if out is None:
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out):
@@ -141,7 +193,9 @@ def as_output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], inputs: St
         )
     if any(array is not None and _overlap(out, array) for array in inputs):
         raise ValueError("out overlaps the image or the mask; pass a separate array")
-    return out
+    # The bindings refuse two writers whose arrays have one base and interleave, such as the left
+    # and the right half of an image. This view has a base of its own.
+    return np.lib.stride_tricks.as_strided(out)
 
 
 def _overlaps_itself(array: Array) -> bool:

@@ -1,7 +1,8 @@
 """Code images with exact ties."""
 
+from functools import partial
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _arrays, _rings
 from ._arrays import Array
+
+if TYPE_CHECKING:
+    from ._chunks import Piece, Source
 
 _MODES = ("constant", "edge", "symmetric", "reflect", "wrap", "valid")
 
@@ -91,16 +95,18 @@ def lbp_codes(
     method = _checks.option("method", method, _rings.METHODS)
     mode = _checks.option("mode", mode, _MODES)
     dtype, threads = _rings.code_dtype(ring.points, method), _checks.threads(workers)
-    if _arrays.is_lazy(image, mask):
-        from . import _lazy
+    if (type(image) is not np.ndarray or mask is not None) and _arrays.is_chunked(image, mask):
+        from ._chunks import Source
 
-        params = {"P": P, "R": R, "method": method, "neighborhood": neighborhood, "cval": cval}
-        return _lazy.codes(image, mask, channel_axis, out, ring.margin, mode, params)
+        source = Source(image, mask, channel_axis)
+        params = {"P": ring.points, "R": ring.radius, "method": method, "mode": mode}
+        params |= {"neighborhood": neighborhood, "cval": cval}
+        return source.deliver(_lazy_codes(source, ring.margin, params), out, threads)
 
-    planes, inside = _arrays.as_stack(image, mask, channel_axis)
+    planes, inside = _arrays.as_region(image, mask, channel_axis)
     shape, axis = list(planes.shape), None
     if mode == "valid":
-        shape[-2:] = valid_shape(planes.shape[-2:], ring.margin)
+        shape[-2:] = _valid_shape(planes.shape[-2:], ring.margin)
     if channel_axis is not None:
         axis = int(channel_axis) % 3
         shape.insert(axis, shape.pop(0))
@@ -113,11 +119,53 @@ def lbp_codes(
 
     flags = None if missing is None else stacked(missing)
     _core.lbp_codes(planes, inside, ring, method, border, stacked(codes), flags, threads)
+    codes = codes if out is None else out
     # NumPy's own fill value does not fit a small type, and Dask could not send the array.
     return codes if missing is None else np.ma.MaskedArray(codes, missing.view(bool), fill_value=0)
 
 
-def valid_shape(shape: tuple[int, ...], margin: int) -> list[int]:
+def _lazy_codes(source: "Source", margin: int, params: dict[str, Any]) -> Any:
+    """Return the codes as a Dask array with the image's own chunks."""
+    import dask.array as da
+
+    from ._chunks import as_array, new_name, piece_tasks
+
+    stacks, *spatial = source.chunks()
+    if params["mode"] == "valid":
+        _valid_shape(source.planes.shape[1:], margin)
+        inner = [
+            [
+                range(max(each.start, margin), min(each.stop, axis[-1].stop - margin))
+                for each in axis
+            ]
+            for axis in spatial
+        ]
+        spatial = [[core for core in axis if core] for axis in inner]
+        params = {**params, "mode": "edge"}
+    # One pixel checks the parameters now, and tells the result's type.
+    pixel, mask = (
+        np.zeros((1, 1, 1), source.planes.dtype),
+        None if source.mask is None else [[True]],
+    )
+    meta = lbp_codes(pixel, mask=mask, channel_axis=0, **params)[:0]
+    name, cuts, work = new_name("codes"), [stacks, *spatial], partial(_piece_codes, params)
+    tasks = piece_tasks(
+        name, work, source.arrays, cuts, [margin] * 2, wrap=params["mode"] == "wrap"
+    )
+    result = as_array(name, tasks, source.arrays, [list(map(len, axis)) for axis in cuts], meta)
+    return result[0] if source.axis is None else da.moveaxis(result, 0, source.axis)
+
+
+def _piece_codes(params: dict[str, Any], piece: "Piece") -> Array:
+    mask = piece.mask if piece.mask is None or len(piece.mask) > 1 else piece.mask[0]
+    codes = lbp_codes(piece.pixels, mask=mask, channel_axis=0, workers=1, **params)
+    boxes = zip(piece.core, piece.extent, strict=True)
+    return codes[
+        tuple(slice(core.start - extent.start, core.stop - extent.start) for core, extent in boxes)
+    ]
+
+
+def _valid_shape(shape: tuple[int, ...], margin: int) -> list[int]:
     """Return the shape that is left without a margin."""
     least = 2 * margin + 1
     if min(shape) < least:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks, _core
 from . import _arrays
+from ._arrays import Array
 
 
 def cooccurrence_matrix(
@@ -48,9 +49,9 @@ def cooccurrence_matrix(
            [0, 0, 1],
            [0, 0, 1]])
     """
-    plane, inside = _arrays.as_stack(codes, mask, None, "codes")
+    plane, inside = _arrays.as_region(codes, mask, None, "codes")
     if plane.dtype.kind == "f":
-        raise TypeError(f"codes must hold integers, got dtype {plane.dtype}; use astype(int)")
+        raise TypeError(f"codes must hold integers, got dtype {plane.dtype}; {_hint(plane)}")
     steps = np.atleast_2d(_arrays.real_array("offsets", offsets))
     if steps.ndim != 2 or steps.shape[1] != 2 or len(steps) == 0:
         raise ValueError(f"offsets must be (row, col) pairs, such as [(0, 1)], got {offsets!r}")
@@ -64,3 +65,12 @@ def cooccurrence_matrix(
     )
     matrices = counts.view(np.int64).reshape(len(pairs), 1, levels, levels).transpose(2, 3, 1, 0)
     return matrices + matrices.swapaxes(0, 1) if symmetric else matrices
+
+
+def _hint(codes: Array) -> str:
+    """Say how to make integers of these floats without losing what they hold."""
+    if np.isfinite(codes).all() and (codes == codes.round()).all():
+        return "pass codes.astype(int)"
+    if ((codes >= 0) & (codes <= 1)).all():
+        return "pass skimage.util.img_as_ubyte(codes), which has 256 levels"
+    return "divide their range into levels first, with np.digitize"

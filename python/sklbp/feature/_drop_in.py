@@ -51,11 +51,14 @@ def local_binary_pattern(
            [11.,  3.,  0.],
            [ 3.,  7.,  6.]])
     """
+    # As in scikit-image, a PIL image is not turned upright. But its palette's indices are no greys.
+    if _arrays.is_pil(image) and image.mode in ("P", "PA"):  # type: ignore[union-attr]
+        image = _arrays.in_memory(image)
     pixels = _arrays.real_array("image", image)
     if pixels.ndim == 3:
         raise ValueError(
-            f"image must have 2 dimensions, got shape {pixels.shape}; convert it with rgb2gray, "
-            "or use lbp_codes with channel_axis=-1"
+            f"image must have 2 dimensions, got shape {pixels.shape}; this function takes no "
+            f"channel_axis, so call lbp_codes instead, and {_arrays.axis_hint(pixels.shape)}"
         )
     _arrays.check_shape(pixels.shape, None)
     points, radius = _rings.check_points(P), _rings.check_radius(R)

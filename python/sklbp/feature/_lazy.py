@@ -1,151 +1,207 @@
-"""Code images and texture maps of Dask arrays. Each chunk runs on one thread, with a halo."""
+"""The one driver that takes any descriptor through a Dask image.
 
-from itertools import pairwise
+Each pass of the core's pipeline becomes a layer of tasks, one for each piece of the image, whose
+results merge into what the next pass needs to know. Every pass reads the image afresh: sharing the
+chunks between passes would keep them all in memory.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import pairwise, product
 from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 
-from . import _arrays, _rings
+from .. import _core
+from . import _faults
 from ._arrays import Array
-from ._codes import lbp_codes, valid_shape
-from ._histogram import histogram_plan
-from ._windows import windows_at
+from ._chunks import Cuts, Piece, Source, as_array, new_name, piece_tasks
+from ._descriptor import Descriptor, Recipe
+from ._rereading import Rereader
+
+#: Smaller chunks are joined into pieces of about this many pixels: a task costs as much as 10,000.
+_LEAST_PIXELS = 1 << 20
+#: How many results one task merges.
+_FAN_IN = 8
 
 
-def as_lazy_stack(image: Any, mask: Any, channel_axis: Any) -> tuple[Any, Any, int | None]:
-    """Return the planes and their mask as (planes, H, W) Dask arrays, and the channel axis."""
-    if not _arrays.is_lazy(image):
-        image = np.asanyarray(image)
-        image = da.from_array(image, asarray=False)
-    _arrays.check_real("image", image.dtype)
-    if np.isnan(image.size):
-        raise ValueError("image has chunks of unknown size; call its compute_chunk_sizes first")
-    axis = _arrays.check_shape(image.shape, channel_axis)
-    planes = image[None] if axis is None else _arrays.channels_first(image, axis)
-    if mask is not None:
-        if _arrays.is_lazy(mask):
-            mask = mask.map_blocks(_arrays.as_mask, meta=np.empty((0,) * mask.ndim, bool))
-        else:
-            mask = da.from_array(_arrays.as_mask(mask))
-        _arrays.check_mask_shape(mask.shape, image.shape, axis)
-        mask = da.broadcast_to(_arrays.channels_first(mask, axis), planes.shape)
-    if np.ma.isMaskedArray(planes._meta):
-        visible, planes = ~da.ma.getmaskarray(planes), da.ma.getdata(planes)
-        mask = visible if mask is None else visible & mask
-    return planes, mask, axis
+def features(recipe: Recipe, source: Source) -> Any:
+    """Return the features of each plane, as a Dask array."""
+    (stacks, *spatial), name = source.chunks(), new_name("features")
+    total = None if source.axis is None else len(source.planes)
+    passes = _Passes(recipe.descriptor, source, has_cells=math.prod(recipe.grid or ()) > 1)
+    results: list[Any]
+    if all(len(chunks) == 1 for chunks in spatial):
+        # A chunk that holds whole planes makes all their passes in one task.
+        inputs, work = source.arrays, partial(_describe_whole, recipe, total)
+        tasks = piece_tasks(f"whole-{name}", work, inputs, [stacks, *spatial], [0] * len(spatial))
+        results = [key for key in tasks if key[0] == f"whole-{name}"]
+    else:
+        passes.study()
+        tasks, keys, inputs = passes.reduce(partial(_count, recipe), recipe.plan.halo)
+        finish = [partial(_finish, recipe, planes, total) for planes in stacks]
+        results = list(zip(finish, keys, strict=True))
+    tasks |= {(name, k, *[0] * len(recipe.shape)): task for k, task in enumerate(results)}
+    chunks = [list(map(len, stacks)), *([size] for size in recipe.shape)]
+    result = as_array(name, tasks, inputs, chunks, recipe.as_result(np.empty((0,) * len(chunks))))
+    return result[0] if total is None else result
 
 
-class Halo:
-    """Chunks that each reach `depth` pixels into their neighbours."""
-
-    def __init__(self, planes: Any, mask: Any, depth: int, *, wrap: bool = False) -> None:
-        chunks = [planes.chunks[0]]
-        for sizes in planes.chunks[1:]:
-            least = min(depth + 1, sum(sizes))
-            chunks.append(da.overlap.ensure_minimum_chunksize(least, sizes))
-        self.chunks = tuple(chunks)
-        self.depths = [0, *(depth if len(sizes) > 1 else 0 for sizes in chunks[1:])]
-        self.edges = [np.cumsum((0, *sizes)).tolist() for sizes in chunks]
-        self.wrap = wrap
-        depths, boundary = dict(enumerate(self.depths)), "periodic" if wrap else "none"
-        self.arrays = [
-            da.overlap.overlap(array.rechunk(self.chunks), depths, boundary, allow_rechunk=False)
-            for array in (planes, mask)
-            if array is not None
-        ]
-
-    def placements(self) -> list[list[tuple[range, int]]]:
-        """Return, for each chunk of rows and of columns, its own pixels and its halo's first."""
-        return [
-            [
-                (range(start, stop), start - depth if start or self.wrap else 0)
-                for start, stop in pairwise(edges)
-            ]
-            for edges, depth in zip(self.edges[1:], self.depths[1:], strict=True)
-        ]
-
-
-def _refuse_out(out: Any) -> None:
-    if out is not None:
-        raise ValueError("out cannot take a lazy result; use the result's store or to_zarr")
-
-
-def codes(
-    image: Any, mask: Any, channel_axis: Any, out: Any, margin: int, mode: str, params: Any
-) -> Any:
-    """Return `lbp_codes` as a Dask array."""
-    _refuse_out(out)
-    planes, mask, axis = as_lazy_stack(image, mask, channel_axis)
-    params = {
-        **params,
-        "mode": "edge" if mode == "valid" else mode,
-        "channel_axis": 0,
-        "workers": 1,
-    }
-    # One pixel checks the parameters now, and tells the result's type.
-    pixel = np.zeros((1, 1, 1), planes.dtype)
-    meta = lbp_codes(pixel, mask=None if mask is None else np.ones((1, 1), bool), **params)[:0]
-    halo = Halo(planes, mask, margin, wrap=mode == "wrap")
-    result = da.map_blocks(
-        _chunk_codes,
-        *halo.arrays,
-        placements=_Opaque(halo.placements()),
-        params=_Opaque(params),
-        chunks=halo.chunks,
-        dtype=meta.dtype,
-        meta=meta,
-    )
-    if mode == "valid":
-        valid_shape(planes.shape[1:], margin)
-        result = result[:, margin:-margin, margin:-margin]
-    return result[0] if axis is None else da.moveaxis(result, 0, axis)
-
-
-class _Opaque:
-    """Keeps Dask from searching a value for tasks, and copying it for each chunk."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _chunk_codes(
-    planes: Array, mask: Any = None, *, placements: _Opaque, params: _Opaque, block_id: Any = None
-) -> Array:
-    places = (places[index] for places, index in zip(placements.value, block_id[1:], strict=True))
-    rows, cols = (slice(own.start - first, own.stop - first) for own, first in places)
-    return lbp_codes(planes, mask=mask, **params.value)[:, rows, cols]
-
-
-def window_histograms(image: Any, mask: Any, channel_axis: Any, out: Any, params: Any) -> Any:
-    """Return `lbp_window_histograms` as a Dask array."""
-    _refuse_out(out)
-    planes, mask, _ = as_lazy_stack(image, mask, channel_axis)
-    plan = histogram_plan(_rings.rings(params["P"], params["R"]), params["method"], True)
-    halo, step = Halo(planes, mask, params["window"] // 2 + plan.margin), params["step"]
-    centres = [
-        [
-            range(own.start + -own.start % step - first, own.stop - first, step)
-            for own, first in axis
-        ]
-        for axis in halo.placements()
+def windows(descriptor: Descriptor, source: Source, geometry: tuple[int, int, float]) -> Any:
+    """Return the features of each window, as a Dask array. `geometry` starts with size and step."""
+    passes = _Passes(descriptor, source, has_cells=True)
+    passes.study()
+    (stacks, *spatial), plan, (size, step, _) = source.chunks(), descriptor.plan, geometry
+    # A piece's core starts at its first centre. A chunk without a centre gives nothing.
+    centred = [
+        [range(each.start + -each.start % step, each.stop) for each in axis] for axis in spatial
     ]
-    bins = tuple(count * plan.bins for count in halo.chunks[0])
-    result = da.map_blocks(
-        _chunk_windows,
-        *halo.arrays,
-        centres=_Opaque(centres),
-        params=_Opaque(params),
-        chunks=(bins, *(tuple(map(len, axis)) for axis in centres)),
-        dtype=np.float32,
-        meta=np.empty((0, 0, 0), np.float32),
-    )
+    cores = [[core for core in axis if core] for axis in centred]
+    # A window that has slid inwards lies to one side of its centre, which may be outside the frame.
+    halo = [size + margin + reach for margin, reach in zip(plan.margins, plan.halo, strict=True)]
+    name, arrays, work = new_name("windows"), passes.read(), partial(_windows, descriptor, geometry)
+    tasks = piece_tasks(name, work, arrays, [stacks, *cores], halo, passes.known.key)
+    chunks = [[len(planes) * plan.bins for planes in stacks]]
+    chunks += [[len(core[::step]) for core in axis] for axis in cores]
+    result = as_array(name, tasks, [*arrays, passes.known], chunks, np.empty((0, 0, 0), np.float32))
     return da.moveaxis(result, 0, -1)
 
 
-def _chunk_windows(
-    planes: Array, mask: Any = None, *, centres: _Opaque, params: _Opaque, block_id: Any = None
+class _Passes:
+    """Lays out one descriptor's passes over an image. Making it checks the image's size."""
+
+    def __init__(self, descriptor: Descriptor, source: Source, *, has_cells: bool) -> None:
+        self._descriptor, self._source, self._reads = descriptor, source, 0
+        sample = np.zeros((1, 1), source.planes.dtype)
+        whole = [(0, size) for size in source.planes.shape[1:]]
+        finds_frames = has_cells and source.mask is not None
+        start, self._halos = _core.start(descriptor.plan, sample, whole, finds_frames)
+        #: The lazy list of what the passes so far have found out about each plane.
+        self.known = _delayed({}, (partial(list, (start,) * len(source.planes)),), [])
+
+    @cached_property
+    def _rereader(self) -> Rereader:
+        return Rereader(self._source.arrays)
+
+    def read(self) -> list[Any]:
+        """Return the source's arrays, to be computed afresh once any earlier pass has ended."""
+        self._reads += 1
+        return self._source.arrays if self._reads == 1 else self._rereader.after(self.known)
+
+    def study(self) -> None:
+        """Lay out every pass that comes before counting."""
+        learn = partial(_learn, self._descriptor, self._source.axis is not None)
+        for has_halo in self._halos:
+            halo = [reach * has_halo for reach in self._descriptor.plan.halo]
+            tasks, keys, inputs = self.reduce(partial(_gather, self._descriptor), halo)
+            self.known = _delayed(tasks, (learn, self.known.key, keys), inputs)
+
+    def reduce(
+        self, work: Callable[..., list[bytes]], halo: Sequence[int]
+    ) -> tuple[dict[Any, Any], list[Any], list[Any]]:
+        """Return tasks that do `work` on every piece and merge the results.
+
+        Also return the key of the result for each chunk of planes, and the collections used.
+        """
+        name, arrays, cuts = new_name("piece"), self.read(), _cuts(self._source, halo)
+        tasks, results = piece_tasks(name, work, arrays, cuts, halo, self.known.key), []
+        indices = list(product(*(range(len(cores)) for cores in cuts[1:])))
+        for stack in range(len(cuts[0])):
+            keys: list[Any] = [(name, stack, *index) for index in indices]
+            while len(keys) > 1:
+                groups, keys = [keys[at : at + _FAN_IN] for at in range(0, len(keys), _FAN_IN)], []
+                for group in groups:
+                    keys.append((f"merge-{name}", len(tasks)))
+                    tasks[keys[-1]] = (_merge, group)
+            results.append(keys[0])
+        return tasks, results, [*arrays, self.known]
+
+
+def _delayed(tasks: dict[Any, Any], last: Any, inputs: list[Any]) -> Delayed:
+    name = new_name("known")
+    return Delayed(name, HighLevelGraph.from_collections(name, {**tasks, name: last}, inputs))
+
+
+def _cuts(source: Source, halo: Sequence[int]) -> Cuts:
+    """Cut each axis into the insides of its chunks, and narrow seams across the edges between them.
+
+    An inside and its halo are one chunk, and a seam needs only thin slices of its neighbours. So no
+    chunk waits in memory for another to be read.
+    """
+    stacks, *spatial = source.chunks()
+    growth = max(1, _LEAST_PIXELS / math.prod(source.planes.chunksize)) ** (1 / len(spatial))
+    cuts = [stacks]
+    for chunks, reach in zip(spatial, halo, strict=True):
+        joined = int(growth) * max(map(len, chunks)) if growth >= 2 else 0
+        least, end, edges = max(8 * reach, joined), chunks[-1].stop, [0]
+        for chunk in chunks[1:]:
+            if chunk.start - edges[-1] >= least and end - chunk.start > reach:
+                edges.append(chunk.start)
+        ends = sorted({0, end, *(edge + side for edge in edges[1:] for side in (-reach, reach))})
+        cuts.append([range(*pair) for pair in pairwise(ends)])
+    return cuts
+
+
+def _each_plane(piece: Piece, known: list[bytes]) -> Iterator[tuple[bytes, Any]]:
+    """Yield what is known about each plane of a piece, and that plane as the core takes it."""
+    boxes = [[(span.start, span.stop) for span in box[1:]] for box in (piece.extent, piece.core)]
+    for at, plane in enumerate(piece.core[0]):
+        mask = None if piece.mask is None else piece.mask[at % len(piece.mask)]
+        yield known[plane], (piece.pixels[at], mask, *boxes)
+
+
+def _gather(descriptor: Descriptor, piece: Piece, known: list[bytes]) -> list[bytes]:
+    return [_core.gather(descriptor.plan, *plane) for plane in _each_plane(piece, known)]
+
+
+def _count(recipe: Recipe, piece: Piece, known: list[bytes]) -> list[bytes]:
+    return [
+        _core.count(recipe.plan, *plane, recipe.grid or ()) for plane in _each_plane(piece, known)
+    ]
+
+
+def _merge(results: list[list[bytes]]) -> list[bytes]:
+    return [reduce(_core.merge, parts) for parts in zip(*results, strict=True)]
+
+
+def _learn(
+    descriptor: Descriptor, is_stack: bool, known: list[bytes], findings: list[list[bytes]]
+) -> list[bytes]:
+    learnt = []
+    for plane, found in enumerate(found for stack in findings for found in stack):
+        try:
+            learnt.append(_core.learn(descriptor.plan, known[plane], found))
+        except ValueError as error:
+            raise ValueError(f"plane {plane}: {error}" if is_stack else str(error)) from None
+    return learnt
+
+
+def _finish(recipe: Recipe, planes: range, total: int | None, tallies: list[bytes]) -> Array:
+    rows, faults = zip(*(_core.finish(recipe.plan, tally) for tally in tallies), strict=True)
+    _faults.check(
+        [(at, why, small) for at, each in enumerate(faults) for _, why, small in each],
+        planes,
+        total,
+    )
+    return recipe.as_result(np.stack(rows)).reshape(-1, *recipe.shape)
+
+
+def _describe_whole(recipe: Recipe, total: int | None, piece: Piece) -> Array:
+    rows, faults = _core.describe(recipe.plan, [(piece.pixels, piece.mask)], recipe.grid or (), 1)
+    _faults.check(faults, piece.core[0], total)
+    return recipe.as_result(rows).reshape(-1, *recipe.shape)
+
+
+def _windows(
+    descriptor: Descriptor, geometry: tuple[int, int, float], piece: Piece, known: list[bytes]
 ) -> Array:
-    rows, cols = (axis[index] for axis, index in zip(centres.value, block_id[1:], strict=True))
-    result = windows_at(_arrays.as_stack(planes, mask, 0), (rows, cols), None, 1, **params.value)
-    return np.moveaxis(result, -1, 0)
+    planes, rows, cols = piece.core
+    shape = len(rows[:: geometry[1]]), len(cols[:: geometry[1]]), len(planes), descriptor.plan.bins
+    result = np.empty(shape, np.float32)
+    for at, plane in enumerate(_each_plane(piece, known)):
+        _core.piece_windows(descriptor.plan, *plane, geometry, result[:, :, at])
+    return np.moveaxis(result.reshape(*shape[:2], -1), -1, 0)

@@ -1,19 +1,20 @@
 """The names of features."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._describe import Descriptor, Recipe, recipe_of
+from ._descriptor import DescriptorFunction, Recipe, recipe_of
 
 
 def feature_names(
-    descriptor: Descriptor, *, channel_names: Sequence[str] | None = None, **params: Any
+    descriptor: DescriptorFunction, *, channel_names: Sequence[str] | None = None, **params: Any
 ) -> list[str]:
     """Name each feature of a descriptor, in the order of its flattened result.
 
-    Names and their order do not change between releases.
+    These are also the names along the last axis of `describe_windows`. Names and their order do
+    not change between releases.
 
     Parameters
     ----------
@@ -53,14 +54,16 @@ def names_of(recipe: Recipe, channel_names: Sequence[str] | None) -> list[str]:
 
 
 def prefixed(
-    names: list[str], grid: tuple[int, int] | None, channel_names: Sequence[str] | None
+    names: list[str], grid: tuple[int, ...] | None, channel_names: Sequence[str] | None
 ) -> list[str]:
     """Repeat one cell's names for each channel and cell."""
     if grid is not None:
-        names = [f"cell{row}_{col}_{name}" for row, col in np.ndindex(grid) for name in names]
+        cells = ("_".join(map(str, cell)) for cell in np.ndindex(grid))
+        names = [f"cell{cell}_{name}" for cell in cells for name in names]
     if channel_names is None:
         return names
-    if isinstance(channel_names, str) or len(set(map(str, channel_names))) < len(channel_names):
+    is_list = isinstance(channel_names, Collection) and not isinstance(channel_names, str)
+    if not is_list or not 0 < len(set(map(str, channel_names))) == len(channel_names):
         raise ValueError(f"channel_names must be a list of distinct names, got {channel_names!r}")
     return [f"{channel}_{name}" for channel in channel_names for name in names]
 

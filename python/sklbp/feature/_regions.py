@@ -1,5 +1,7 @@
 """Features for each region of a label image."""
 
+import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,16 +11,17 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core
 from . import _arrays
 from ._arrays import Array
-from ._describe import Descriptor, Recipe, recipe_of
-from ._histogram import lbp_histogram
+from ._descriptor import DescriptorFunction, recipe_of
+from ._descriptors import lbp_histogram
 from ._names import default_channel_names, names_of
 
 
 def describe_regions(
     label_image: ArrayLike,
     image: ArrayLike,
-    descriptor: Descriptor = lbp_histogram,
+    descriptor: DescriptorFunction = lbp_histogram,
     *,
+    context: bool = False,
     channel_axis: int | None = None,
     channel_names: Sequence[str] | None = None,
     workers: int | None = None,
@@ -26,16 +29,23 @@ def describe_regions(
 ) -> dict[str, Array]:
     """Describe each labelled region, as a table like ``skimage.measure.regionprops_table``'s.
 
-    A label's features are those of ``descriptor(image, mask=label_image == label)``.
+    By default each label is a region of its own: its features are those of
+    ``descriptor(image, mask=label_image == label)``. Small objects, such as nuclei and superpixels,
+    have few codes or none by that rule. Describe those with `context`.
 
     Parameters
     ----------
     label_image : (H, W) array_like of int
         Positive labels mark regions, which need not be connected. The rest is background.
     image : (H, W) array_like
-        A grey image, or one with channels. A masked array's mask is honoured.
+        A grey image, or one with channels. For `lbp_top`, it and the labels are (Z, H, W) volumes.
+        A masked array's mask is honoured.
     descriptor : callable, optional
         A descriptor of this module.
+    context : bool, optional
+        Whether codes may look beyond a label's edge. Codes and statistics then come from the whole
+        image, or its `mask`, as ``codes[label_image == label]`` would give them. A pair counts if
+        both of its pixels have the label.
     channel_axis : int, optional
         The image's axis of channels.
     channel_names : sequence of str, optional
@@ -49,8 +59,14 @@ def describe_regions(
     -------
     dict of ndarray
         A row for each label, in ascending order. The columns are ``label``; ``n_coded``, the number
-        of pixels with a code at the largest radius; and one for each of `feature_names`. A region
-        too small to describe has ``n_coded`` 0 and NaN for features, or 0 for counts.
+        of pixels with a code at the largest radius; and one for each of `feature_names`. A label
+        without codes at some radius has ``n_coded`` 0, and NaN (or 0, for counts) for that radius's
+        features. With `context`, that happens only within the radius of the image's or mask's edge.
+
+    Warns
+    -----
+    UserWarning
+        Without `context`, if any label is too small for some of its features.
 
     Examples
     --------
@@ -58,37 +74,54 @@ def describe_regions(
     >>> from sklbp.feature import describe_regions
     >>> labels = np.zeros((20, 20), int)
     >>> labels[:10, :10], labels[15:17, 15:17] = 3, 8
-    >>> table = describe_regions(labels, np.ones((20, 20)))
+    >>> table = describe_regions(labels, np.ones((20, 20)), context=True)
     >>> table["label"], table["n_coded"], table["lbp_P8_R1_uniform_8"]
-    (array([3, 8]), array([64,  0]), array([ 1., nan]))
+    (array([3, 8]), array([81,  4]), array([1., 1.]))
     """
-    planes, inside = _arrays.as_stack(image, params.pop("mask", None), channel_axis)
+    mask, context = params.pop("mask", None), _checks.flag("context", context)
     recipe, threads = recipe_of(descriptor, params), _checks.threads(workers)
-    labels = _as_labels(label_image, planes.shape[-2:])
+    if context and recipe.grid is not None:
+        raise ValueError("grid cannot be combined with context=True, whose cells are the labels")
+    ndim = recipe.descriptor.ndim
+    stack = _arrays.as_region(image, mask, channel_axis, ndim=ndim)
+    labels = _as_labels(label_image, stack[0].shape[-ndim:])
+    planes = math.prod(stack[0].shape[:-ndim])
     if channel_axis is not None and channel_names is None:
-        channel_names = default_channel_names(len(planes))
-    planes = planes[None] if planes.ndim == 2 else planes
-    if channel_names is not None and len(channel_names) != len(planes):
-        raise ValueError(f"channel_names must have {len(planes)} names, got {channel_names!r}")
+        channel_names = default_channel_names(planes)
     names = names_of(recipe, channel_names)
+    if channel_names is not None and len(channel_names) != planes:
+        raise ValueError(f"channel_names must have {planes} names, got {channel_names!r}")
 
-    if inside is None:
-        found, coded, features = _describe(recipe, planes, labels, threads)
-    else:
-        # Each plane loses its own pixels. A label that loses them all still gets its row.
-        found = np.unique(labels[labels > 0])
-        coded = np.zeros((len(found), len(planes)), np.int64)
-        features = np.full((*coded.shape, len(names) // len(planes)), np.nan)
-        for index, visible in enumerate(np.broadcast_to(inside, planes.shape)):
-            left, *parts = _describe(recipe, planes[index, None], labels * visible, threads)
-            rows = np.searchsorted(found, left.astype(found.dtype))
-            coded[rows, index], features[rows, index] = (part[:, 0] for part in parts)
-    columns = np.ascontiguousarray(recipe.as_result(features).reshape(len(found), len(names)).T)
-    label = found.astype(np.uint64 if labels.dtype.type is np.uint64 else np.int64)
-    return {"label": label, "n_coded": coded.min(axis=1), **dict(zip(names, columns, strict=True))}
+    found, coded, features, faults = _core.describe_labels(
+        recipe.plan, stack, labels, recipe.grid or (), context, threads
+    )
+    for index, message, too_small in faults:
+        if not too_small:
+            raise ValueError(f"label {found[index % len(found)]}: {message}")
+    if faults and not context:
+        lost = len({index % len(found) for index, _, _ in faults})
+        warnings.warn(
+            f"{lost} of {len(found)} labels are too small for some or all of their features; "
+            "pass context=True to let codes look beyond a label's edge",
+            stacklevel=2,
+        )
+    rows = recipe.as_result(features).reshape(planes, len(found), len(names) // planes)
+    columns = (column for plane in rows for column in plane.T)
+    return {
+        "label": found.astype(np.uint64 if labels.dtype.type is np.uint64 else np.int64),
+        "n_coded": coded.reshape(planes, len(found)).min(axis=0),
+        **dict(zip(names, columns, strict=True)),
+    }
 
 
 def _as_labels(label_image: Any, shape: tuple[int, ...]) -> Array:
+    if _arrays.is_pil(label_image):
+        from .._files import read
+
+        # The labels of an image with a palette are its indices, not their colours.
+        picture = read(label_image)
+        label_image = picture.pixels if picture.indices is None else picture.indices
+    label_image = _arrays.in_memory(label_image)
     if np.ma.isMaskedArray(label_image):
         label_image = np.ma.filled(label_image, 0)
     labels = _arrays.real_array("label_image", label_image)
@@ -100,17 +133,3 @@ def _as_labels(label_image: Any, shape: tuple[int, ...]) -> Array:
     if labels.shape != shape:
         raise ValueError(f"label_image must have the image's shape, {shape}, got {labels.shape}")
     return labels
-
-
-def _describe(
-    recipe: Recipe, planes: Array, labels: Array, threads: int | None
-) -> tuple[Array, Array, Array]:
-    """Return the labels, and each one's counts of coded pixels and features, plane by plane."""
-    found, coded, features, faults = _core.describe_labels(
-        recipe.plan, planes, labels, recipe.grid or (1, 1), threads
-    )
-    for index, message, too_small in faults:
-        if not too_small:
-            raise ValueError(f"label {found[index // len(planes)]}: {message}")
-    shape = (len(found), len(planes))
-    return found, coded.reshape(shape), features.reshape(*shape, int(np.prod(recipe.shape)))

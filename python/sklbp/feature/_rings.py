@@ -16,7 +16,6 @@ METHODS = ("default", "ror", "uniform", "nri_uniform")
 MOST_POINTS = 1024
 LARGEST_RADIUS = 1024
 MOST_RINGS = 64
-_PLAIN = (int, float, type(None))
 
 
 def check_radius(R: Any) -> float:
@@ -38,6 +37,15 @@ def check_bits(points: int, method: str, most: int) -> None:
         )
 
 
+def points_for(P: Any, radius: float) -> int:
+    """Return the number of samples for a radius in pixels: ``8 * ceil(radius)`` by default."""
+    if P is None and 8 * radius > MOST_POINTS:
+        raise ValueError(
+            f"R={radius:g} needs an explicit P: the default, 8 * ceil(R), is above 1024"
+        )
+    return 8 * math.ceil(radius) if P is None else check_points(P)
+
+
 @lru_cache(maxsize=256)
 def code_dtype(points: int, method: str) -> np.dtype[Any]:
     """Return the smallest unsigned type that holds the codes."""
@@ -52,9 +60,7 @@ _ring = lru_cache(maxsize=256)(_core.Ring)
 def ring(P: Any, R: Any, neighborhood: Any = "circle") -> _core.Ring:
     """Return the samples for one P and one R."""
     radius = check_radius(R)
-    if P is None and 8 * radius > MOST_POINTS:
-        raise ValueError(f"R={R!r} needs an explicit P: the default, 8 * ceil(R), is above 1024")
-    points = 8 * math.ceil(radius) if P is None else check_points(P)
+    points = points_for(P, radius)
     square = _checks.option("neighborhood", neighborhood, ("circle", "square")) == "square"
     if square and (radius % 1 or 8 * radius % points):
         raise ValueError(
@@ -66,15 +72,7 @@ def ring(P: Any, R: Any, neighborhood: Any = "circle") -> _core.Ring:
 
 def rings(P: Any, R: Any, neighborhood: Any = "circle") -> tuple[_core.Ring, ...]:
     """Return the samples for P and R, each a number or a sequence, broadcast together."""
-    if type(P) in _PLAIN and type(R) in _PLAIN and type(neighborhood) is str:
-        return _one_ring(P, R, neighborhood)
     return tuple([ring(p, r, neighborhood) for p, r in broadcast(P=P, R=R)])
-
-
-@lru_cache(maxsize=64, typed=True)
-def _one_ring(P: Any, R: Any, neighborhood: str) -> tuple[_core.Ring]:
-    """Skip the checks, which take longer than describing a small image."""
-    return (ring(P, R, neighborhood),)
 
 
 def broadcast(**arguments: Any) -> list[tuple[Any, ...]]:

@@ -25,7 +25,7 @@ _GREY, _COLORED = 0.001, 0.005
 class WithHues(Conversion):
     """Adds the weighted roots of each cell's histogram, faded to zero as the image nears grey."""
 
-    grid: tuple[int, int] | None
+    grid: tuple[int, ...] | None
     #: False makes any difference between the channels count as full colour.
     fades: bool
 
@@ -38,7 +38,7 @@ class WithHues(Conversion):
             return super()._from_rgb(rgb, inside)
         codes = np.empty(rgb.shape[1:], np.uint8)
         gray = gray_of(rgb, inside, codes)
-        shares, _ = _core.describe(_PLAN, [(codes, inside)], self.grid or (1, 1), 1)
+        shares, _ = _core.describe(_PLAN, [(codes, inside)], self.grid or (), 1)
         return Converted(gray, inside, strength * _WEIGHT * np.sqrt(np.nan_to_num(shares)).ravel())
 
 

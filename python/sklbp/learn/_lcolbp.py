@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _checks
 from ..feature import _arrays, _rings, local_cooccurrence_lbp
 from ..feature._arrays import Array
-from ..feature._describe import Grid, Recipe, recipe_of
+from ..feature._descriptor import Grid, Recipe, defaults_of, recipe_of
 from . import _items
 from ._dominant import add_rows, dominant_bins, in_each_block
 from ._stream import BATCH_BYTES, Stream
-from ._transformer import ImageTransformer, defaults_of, documented
+from ._transformer import ImageTransformer, documented
 
 
 class _Totals(NamedTuple):

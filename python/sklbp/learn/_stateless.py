@@ -8,12 +8,19 @@ from numpy.typing import DTypeLike
 
 from ..feature import _rings, lbp_histogram, sorted_lbp, surface_lbp
 from ..feature._arrays import Array
-from ..feature._describe import Descriptor, Grid, Recipe, recipe_of
+from ..feature._descriptor import (
+    REGION_ARGUMENTS,
+    DescriptorFunction,
+    Grid,
+    Recipe,
+    defaults_of,
+    recipe_of,
+)
 from . import _items
 from ._color import Conversion
 from ._hue import WithHues
 from ._stream import Stream
-from ._transformer import REGION_ARGUMENTS, ImageTransformer, defaults_of, documented
+from ._transformer import ImageTransformer, documented
 
 
 class StatelessTransformer(ImageTransformer):
@@ -261,7 +268,7 @@ class DescriptorTransformer(StatelessTransformer):
 
     def __init__(
         self,
-        descriptor: Descriptor,
+        descriptor: DescriptorFunction,
         *,
         params: dict[str, Any] | None = None,
         grid: Grid = None,
@@ -285,8 +292,8 @@ class DescriptorTransformer(StatelessTransformer):
 
     def _recipe(self) -> Recipe:
         params = self.params or {}
-        fixed = getattr(self.descriptor, "keywords", {})
-        if not isinstance(params, dict) or {*params, *fixed} & set(REGION_ARGUMENTS):
+        fixed = {k: v for k, v in defaults_of(self.descriptor).items() if k in REGION_ARGUMENTS}
+        if not isinstance(params, dict) or {*params, *fixed} & REGION_ARGUMENTS:
             raise ValueError(
                 f"params must be a dict of the descriptor's own parameters, got "
                 f"{params or fixed!r}; use the transformer's grid, color and n_jobs, and give "

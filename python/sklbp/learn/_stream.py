@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from .. import _core
 from ..feature._arrays import Array, as_stack, is_lazy
-from ..feature._describe import Recipe
+from ..feature._descriptor import Recipe
 from . import _items
 from ._color import Conversion, Converted
 from ._depth import holds_bytes
@@ -137,15 +137,15 @@ class Stream:
     ) -> tuple[list[int], Array]:
         recipe = self.recipe
         pairs = [(each.planes, each.inside) for each in stacks]
-        features, faults = _core.describe(recipe.plan, pairs, recipe.grid or (1, 1), self.threads)
+        features, faults = _core.describe(recipe.plan, pairs, recipe.grid or (), self.threads)
         features, channels = features.reshape(len(indices), -1), self.channels or 1
         problems = {plane // channels: message for plane, message, _ in faults}
         if recipe.grid:
             cells = features.reshape(len(indices), -1, recipe.plan.bins)
-            side = 2 * recipe.plan.margin + 1
+            box = "x".join(str(2 * margin + 1) for margin in recipe.plan.margins)
             message = (
                 f"a cell of grid {recipe.grid} is too small: it has too few pixels at the centre "
-                f"of a {side}x{side} square inside the image and mask; use fewer cells"
+                f"of a {box} box inside the image and mask; use fewer cells"
             )
             for row in np.flatnonzero(~(cells.sum(axis=2) > 0).all(axis=1)).tolist():
                 problems.setdefault(row, message)

@@ -1,7 +1,6 @@
 """The base of the transformers that take images."""
 
 import copy
-import inspect
 import math
 from collections.abc import Iterable
 from functools import partial
@@ -15,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from .. import _checks, _docstrings
 from ..feature import _arrays
 from ..feature._arrays import Array
-from ..feature._describe import Descriptor, Recipe, recipe_of
+from ..feature._descriptor import DescriptorFunction, Recipe, defaults_of, recipe_of
 from ..feature._names import default_channel_names, names_of
 from . import _items
 from ._base import Estimator, takes_images, thread_count
@@ -24,8 +23,6 @@ from ._stream import Stream
 
 C = TypeVar("C", bound=type)
 
-#: A descriptor's arguments that the transformer sets for itself.
-REGION_ARGUMENTS = ("image", "mask", "grid", "channel_axis", "workers")
 
 _BATCH_DOCS = """grid : (int, int), optional
         Rows and columns of cells, each with features of its own.
@@ -56,12 +53,6 @@ _SEEN_DOCS = """n_channels_ : int
 def documented(transformer: C) -> C:
     """Fill in the parameters that all transformers of images share."""
     return _docstrings.filled(transformer, {"{batch}": _BATCH_DOCS, "{seen}": _SEEN_DOCS})
-
-
-def defaults_of(descriptor: Descriptor) -> dict[str, Any]:
-    """Return a descriptor's own parameters, with their defaults."""
-    parameters = inspect.signature(descriptor).parameters
-    return {name: each.default for name, each in parameters.items() if name not in REGION_ARGUMENTS}
 
 
 class ImageTransformer(TransformerMixin, Estimator):
@@ -100,7 +91,7 @@ class ImageTransformer(TransformerMixin, Estimator):
     def _recipe(self) -> Recipe:
         raise NotImplementedError
 
-    def _own_recipe(self, descriptor: Descriptor) -> Recipe:
+    def _own_recipe(self, descriptor: DescriptorFunction) -> Recipe:
         """Return the recipe for the descriptor's parameters that are also this estimator's."""
         return recipe_of(
             descriptor, {name: getattr(self, name) for name in (*defaults_of(descriptor), "grid")}

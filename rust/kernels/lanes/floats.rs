@@ -6,10 +6,11 @@ use fearless_simd::prelude::*;
 
 use super::{Bits, Sample, Sweep, Visit};
 use crate::error::Result;
-use crate::image::Raster;
+use crate::image::{Offset, Raster};
 use crate::kernels::flags::flags;
 use crate::kernels::interpolation::{Window, sum};
-use crate::kernels::simd::{inlined, level, load, store};
+use crate::kernels::ring::Tap;
+use crate::simd::{inlined, level, load, store};
 
 pub trait Float: Pod + SimdFloatElement {
     type Vector<S: Simd>: SimdFloat<S, Element = Self, Mask: SimdMask<S, Ints: SimdBase<S, ByteVector = S::u8s>>>;
@@ -65,22 +66,35 @@ pub struct Singles {
     pub(super) reals: Reals<f32>,
     /// [`Self::slack`] for the square of pixels that starts at each.
     slacks: Raster<f32>,
+    /// The steps that make those squares.
+    steps: [Offset; 2],
 }
 
 impl Singles {
     pub fn new(reals: Reals<f32>) -> Result<Self> {
+        let mut singles = Self { slacks: Raster::new(reals.pixels.rect)?, reals, steps: [[0; 2]; 2] };
+        singles.orient(Tap::UPRIGHT);
+        Ok(singles)
+    }
+
+    /// Prepares for taps with these [`Tap::steps`].
+    pub(super) fn orient(&mut self, steps: [Offset; 2]) {
         #[inline(always)]
-        fn fill<S: Simd>(simd: S, upper: &[f32], lower: &[f32], slacks: &mut [f32]) {
-            for vector in 0..(lower.len() - 1) / S::f32s::LEN {
-                let at = vector * S::f32s::LEN;
-                let [a, b]: [S::f32s; 2] = [load(simd, upper, at), load(simd, upper, at + 1)];
-                let [c, d]: [S::f32s; 2] = [load(simd, lower, at), load(simd, lower, at + 1)];
+        fn fill<S: Simd>(simd: S, pixels: &[f32], [down, right]: [usize; 2], slacks: &mut [f32]) {
+            let len = pixels.len().saturating_sub(down + right) / S::f32s::LEN * S::f32s::LEN;
+            let corner = inlined!(|start: usize| &pixels[start.min(pixels.len())..][..len]);
+            let [a, b, c, d] = [corner(0), corner(right), corner(down), corner(down + right)];
+            for at in (0..len).step_by(S::f32s::LEN) {
+                let [a, b, c, d]: [S::f32s; 4] =
+                    [load(simd, a, at), load(simd, b, at), load(simd, c, at), load(simd, d, at)];
                 store(Singles::slack::<S>(a.min(b).min(c.min(d)), a.max(b).max(c.max(d))), slacks, at);
             }
         }
-        let (pixels, mut slacks) = (&reals.pixels, Raster::new(reals.pixels.rect)?);
-        dispatch!(level(), simd => fill(simd, pixels, &pixels[pixels.rect.width()..], &mut slacks));
-        Ok(Self { reals, slacks })
+        if std::mem::replace(&mut self.steps, steps) != steps {
+            let (pixels, slacks) = (&self.reals.pixels, &mut self.slacks);
+            let steps = steps.map(|step| pixels.distance(step) as usize);
+            dispatch!(level(), simd => fill(simd, pixels, steps, slacks));
+        }
     }
 
     /// The widest tie among corners from `low` to `high`. The sample and the centre were each stored
@@ -91,13 +105,13 @@ impl Singles {
     }
 }
 
-/// A filtered, standardised image in float32. A sample ties if it is within [`Level::slack`].
-pub struct Level {
+/// A filtered, standardised image in float32. A sample ties if it is within [`Smoothed::slack`].
+pub struct Smoothed {
     pub(super) pixels: Raster<f32>,
     floors: Raster<f32>,
 }
 
-impl Level {
+impl Smoothed {
     pub fn new(pixels: Raster<f32>) -> Result<Self> {
         Ok(Self { floors: pixels.map(Self::floor)?, pixels })
     }
@@ -122,7 +136,7 @@ pub(super) struct Gap<S: Simd, T: Float> {
     /// The greatest difference that is a tie.
     slack: T::Vector<S>,
     at_least: <T::Vector<S> as SimdBase<S>>::Mask,
-    /// For the sizes: `d` itself, which is 0 in a flat area.
+    /// For the magnitudes: `d` itself, which is 0 in a flat area.
     d: T::Vector<S>,
 }
 
@@ -170,7 +184,7 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     }
 
     #[inline(always)]
-    pub(super) fn singles(self, Singles { reals, slacks }: &Singles) {
+    pub(super) fn singles(self, Singles { reals, slacks, .. }: &Singles) {
         if self.tap.exact {
             return self.pixel(reals);
         }
@@ -228,9 +242,9 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     }
 
     #[inline(always)]
-    pub(super) fn level(self, level: &Level) {
-        let (simd, tap, window) = (self.simd, self.tap, Window::new(&level.pixels, self.tap, &self.run));
-        let floors = &level.floors[self.run.start..][..self.run.len()];
+    pub(super) fn smoothed(self, image: &Smoothed) {
+        let (simd, tap, window) = (self.simd, self.tap, Window::new(&image.pixels, self.tap, &self.run));
+        let floors = &image.floors[self.run.start..][..self.run.len()];
         let (weights, unit) = (tap.weights.map(f32::narrow), tap.share.recip());
         let gap = inlined!(|at, g: S::f32s| {
             let (c, floor): (S::f32s, S::f32s) = (load(simd, window.centre, at), load(simd, floors, at));

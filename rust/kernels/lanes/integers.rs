@@ -7,11 +7,12 @@ use super::{Bits, Sample, Sweep, Visit};
 use crate::image::Raster;
 use crate::kernels::flags::flags;
 use crate::kernels::interpolation::{Window, sum};
-use crate::kernels::simd::{inlined, load};
+use crate::kernels::ring::Tap;
+use crate::simd::{inlined, load};
 
 impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     #[inline(always)]
-    pub(super) fn words(self, pixels: &Raster<i16>) {
+    pub(super) fn integers16(self, pixels: &Raster<i16>) {
         let (simd, tap, n) = (self.simd, self.tap, S::i16s::LEN);
         let Window { centre, corners } = Window::new(pixels, tap, &self.run);
         let vector = inlined!(|pixels, at| load::<S, S::i16s>(simd, pixels, at));
@@ -20,13 +21,13 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         if tap.exact {
             let half = inlined!(|at| {
                 let (g, c) = (vector(corners[0], at), vector(centre, at));
-                let size = (g.max(c) - g.min(c)).cast_unsigned();
+                let magnitude = (g.max(c) - g.min(c)).cast_unsigned();
                 let bits = Bits {
                     at_least: flags(g.simd_ge(c)),
                     above: flags(g.simd_gt(c)),
-                    large: flags(size.simd_gt(limit as u16)),
+                    large: flags(magnitude.simd_gt(limit as u16)),
                 };
-                let pairs: S::u32s = size.bitcast();
+                let pairs: S::u32s = magnitude.bitcast();
                 (bits, [(pairs & 0xffff).cast_signed().to_float(), (pairs >> 16).cast_signed().to_float()])
             });
             return self.each(inlined!(|at| Sample::from_halves(inlined!(|k| half(at + k * n)))));
@@ -38,22 +39,40 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         let (top, bottom) = (pair(tap.whole[0], tap.whole[1]), pair(tap.whole[2], tap.whole[3]));
         let (totals, gain) =
             ([pair(tap.whole_sum(), 0), pair(0, tap.whole_sum())], tap.whole_unit.recip() as f32);
-        let quarter = inlined!(|at, odd: usize| {
-            let dot = inlined!(|pixels, weights: S::i16s| vector(pixels, at).pairwise_dot_product(weights));
-            let (g, c) = (dot(corners[odd], top) + dot(corners[2 + odd], bottom), dot(centre, totals[odd]));
-            let size = (g - c).abs();
+        let dot = inlined!(|pixels, at, weights: S::i16s| vector(pixels, at).pairwise_dot_product(weights));
+        let quarter = inlined!(|at, odd: usize, g: S::i32s| {
+            let c = dot(centre, at, totals[odd]);
+            let magnitude = (g - c).abs();
             let bits = Bits {
                 at_least: !flags::<S>(g.simd_lt(c)),
                 above: flags(g.simd_gt(c)),
-                large: flags(size.simd_gt(limit as i32)),
+                large: flags(magnitude.simd_gt(limit as i32)),
             };
-            (bits, size.to_float::<S::f32s>() * gain)
+            (bits, magnitude.to_float::<S::f32s>() * gain)
         });
-        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k / 2 * n, k % 2)))));
+        if tap.steps[1] == Tap::UPRIGHT[1] {
+            let sample = inlined!(|at, odd: usize| quarter(
+                at,
+                odd,
+                dot(corners[odd], at, top) + dot(corners[2 + odd], at, bottom)
+            ));
+            return self
+                .each(inlined!(|at| Sample::from_quarters(inlined!(|k| sample(at + k / 2 * n, k % 2)))));
+        }
+        // Across the slices of a volume, no two corners are neighbours in memory.
+        let term = inlined!(|at, odd: usize, k: usize| {
+            dot(corners[k], at, if odd == 0 { pair(tap.whole[k], 0) } else { pair(0, tap.whole[k]) })
+        });
+        let sample = inlined!(|at, odd| quarter(
+            at,
+            odd,
+            sum([term(at, odd, 0), term(at, odd, 1), term(at, odd, 2), term(at, odd, 3)])
+        ));
+        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| sample(at + k / 2 * n, k % 2)))));
     }
 
     #[inline(always)]
-    pub(super) fn whole(self, pixels: &Raster<f64>) {
+    pub(super) fn integers37(self, pixels: &Raster<f64>) {
         let (simd, tap, window) = (self.simd, self.tap, Window::new(pixels, self.tap, &self.run));
         let (weights, total) = (tap.whole.map(f64::from), f64::from(tap.whole_sum()));
         self.gaps::<f64>(
@@ -67,7 +86,7 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
 
     /// Each pixel is split into two floats, so that differences are taken before any rounding.
     #[inline(always)]
-    pub(super) fn longs(self, pixels: &Raster<u64>) {
+    pub(super) fn integers64(self, pixels: &Raster<u64>) {
         let (simd, tap, window) = (self.simd, self.tap, Window::new(pixels, self.tap, &self.run));
         // As the fraction of 2^84 or 2^52, half of a pixel keeps its value. The powers then cancel.
         let split = inlined!(|pixels: &[u64], at: usize| -> [S::f64s; 2] {

@@ -9,59 +9,66 @@ mod integers;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-pub use floats::{Float, Level, Reals, Singles};
+pub use floats::{Float, Reals, Singles, Smoothed};
 
 use super::flags::{Flags, weave};
 use super::patterns::RUN;
 use super::ring::Tap;
-use super::simd::inlined;
-use crate::image::{Raster, Rect};
+use crate::image::{Offset, Raster, Rect};
+use crate::simd::inlined;
 
 /// A tile, ready to be sampled.
 pub enum Pixels {
-    /// Integers that span at most 16 bits...
-    Words(Raster<i16>),
-    /// ...or [`Pixels::WHOLE_SPAN`], less their least...
-    Whole(Raster<f64>),
-    /// ...or more.
-    Longs(Raster<u64>),
+    /// Integers whose values span at most 16 bits, centred on zero.
+    Integers16(Raster<i16>),
+    /// Integers whose values span at most 37 bits, less their least.
+    Integers37(Raster<f64>),
+    /// Any other integers, less their least.
+    Integers64(Raster<u64>),
     Singles(Singles),
     /// `signed` if any pixel may be negative.
     Doubles {
         reals: Reals<f64>,
         signed: bool,
     },
-    Level(Level),
+    Smoothed(Smoothed),
 }
 
 impl Pixels {
     /// Up to here, sums of pixels times whole weights are exact in float64.
-    pub const WHOLE_SPAN: u64 = 1 << 37;
+    pub const SPAN_37: u64 = 1 << 37;
 
     pub fn rect(&self) -> Rect {
         match self {
-            Self::Words(pixels) => pixels.rect,
-            Self::Longs(pixels) => pixels.rect,
-            Self::Whole(pixels) => pixels.rect,
+            Self::Integers16(pixels) => pixels.rect,
+            Self::Integers64(pixels) => pixels.rect,
+            Self::Integers37(pixels) => pixels.rect,
             Self::Singles(singles) => singles.reals.pixels.rect,
             Self::Doubles { reals, .. } => reals.pixels.rect,
-            Self::Level(level) => level.pixels.rect,
+            Self::Smoothed(image) => image.pixels.rect,
+        }
+    }
+
+    /// Prepares for taps with these [`Tap::steps`], if they are not the upright ones.
+    pub fn orient(&mut self, steps: [Offset; 2]) {
+        if let Self::Singles(singles) = self {
+            singles.orient(steps);
         }
     }
 
     /// How many times the bits of a sample have been woven: see [`super::flags`].
     pub fn rounds(&self) -> u32 {
         match self {
-            Self::Words(_) => 1,
-            Self::Singles(_) | Self::Level(_) => 2,
-            Self::Whole(_) | Self::Longs(_) | Self::Doubles { .. } => 3,
+            Self::Integers16(_) => 1,
+            Self::Singles(_) | Self::Smoothed(_) => 2,
+            Self::Integers37(_) | Self::Integers64(_) | Self::Doubles { .. } => 3,
         }
     }
 
-    /// Whether [`Sample::sizes`] are of the even and then the odd pixels of each half. Otherwise
+    /// Whether [`Sample::magnitudes`] are of the even and then the odd pixels of each half. Otherwise
     /// they are in order.
     pub fn alternates(&self) -> bool {
-        matches!(self, Self::Words(_))
+        matches!(self, Self::Integers16(_))
     }
 
     /// Visits `tap` at every position of `run`, which is whole blocks and at most [`RUN`] long.
@@ -77,12 +84,12 @@ impl Pixels {
     ) {
         let sweep = Sweep { simd, tap, threshold, run, visit };
         match self {
-            Self::Words(pixels) => sweep.words(pixels),
-            Self::Whole(pixels) => sweep.whole(pixels),
-            Self::Longs(pixels) => sweep.longs(pixels),
+            Self::Integers16(pixels) => sweep.integers16(pixels),
+            Self::Integers37(pixels) => sweep.integers37(pixels),
+            Self::Integers64(pixels) => sweep.integers64(pixels),
             Self::Singles(singles) => sweep.singles(singles),
             Self::Doubles { reals, signed } => sweep.doubles(reals, *signed),
-            Self::Level(level) => sweep.level(level),
+            Self::Smoothed(image) => sweep.smoothed(image),
         }
     }
 }
@@ -139,18 +146,18 @@ impl<S: Simd> Bits<S> {
 pub struct Sample<S: Simd> {
     pub bits: Bits<S>,
     /// `|d|`.
-    pub sizes: [S::f32s; 4],
+    pub magnitudes: [S::f32s; 4],
 }
 
 impl<S: Simd> Sample<S> {
-    /// From the bits, in 16-bit lanes, and the sizes of each half.
+    /// From the bits, in 16-bit lanes, and the magnitudes of each half.
     #[inline(always)]
     fn from_halves(half: impl Fn(usize) -> (Bits<S>, [S::f32s; 2])) -> Self {
         let ((first, [a, b]), (second, [c, d])) = (half(0), half(1));
-        Self { bits: first.weave::<1>(second), sizes: [a, b, c, d] }
+        Self { bits: first.weave::<1>(second), magnitudes: [a, b, c, d] }
     }
 
-    /// From the bits, in 32-bit lanes, and the sizes of each quarter.
+    /// From the bits, in 32-bit lanes, and the magnitudes of each quarter.
     #[inline(always)]
     fn from_quarters(quarter: impl Fn(usize) -> (Bits<S>, S::f32s)) -> Self {
         Self::from_halves(inlined!(|half| {

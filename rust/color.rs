@@ -1,0 +1,123 @@
+//! From RGB to grey, and to hue codes.
+
+use bytemuck::Pod;
+use ndarray::ArrayViewMut2;
+
+use crate::error::Result;
+use crate::image::{Mask, Plane, Raster, Rect};
+use crate::kernels::sums::count;
+use crate::parallel::{Tiling, Workers};
+use crate::simd::inlined;
+
+/// An image's red, green and blue.
+pub struct Colors<'a> {
+    pub planes: [Plane<'a>; 3],
+    pub mask: Option<Mask<'a>>,
+}
+
+impl Colors<'_> {
+    /// Detects 8-bit data stored in another type. Returns the factor (255, 1 or 1/257) that restores
+    /// whole values from 0 to 255.
+    pub fn gain_to_bytes(&self, workers: Workers) -> Result<Option<f64>> {
+        'gains: for gain in [255.0, 1.0, 1.0 / 257.0] {
+            let is_byte = inlined!(move |value: f64| {
+                let (level, whole) = (value * gain, (value * gain).round_ties_even());
+                // The tolerance is for float32, and lets no negative value pass.
+                ((level - whole).abs() <= 2e-7 * level) & (whole <= 255.0)
+            });
+            for tile in self.tiling().tiles() {
+                workers.check()?;
+                if self.any_inside(
+                    &self.read(tile, None)?,
+                    inlined!(move |[r, g, b]| !(is_byte(r) & is_byte(g) & is_byte(b))),
+                )? {
+                    continue 'gains;
+                }
+            }
+            return Ok(Some(gain));
+        }
+        Ok(None)
+    }
+
+    /// Writes the grey and, if asked, the hue codes, and returns whether those found any colour.
+    /// `gain` is that of [`Self::gain_to_bytes`].
+    pub fn split<T: Pod + Send>(
+        &self,
+        gain: Option<f64>,
+        (gray, narrow): (ArrayViewMut2<T>, impl Fn(f64) -> T + Copy),
+        hues: Option<ArrayViewMut2<u8>>,
+        workers: Workers,
+    ) -> Result<bool> {
+        // Without rounding, the noise of the colours would break the ties in every smooth area.
+        let has_levels = gain.is_some() || !self.planes[0].dtype.is_float();
+        let rounded = inlined!(move |luma: f64| if has_levels { (luma + 0.5).floor() } else { luma });
+        let (mut hues, mut colored) = (hues.map(|hues| self.tiling().split(hues)), false);
+        for (tile, gray) in self.tiling().split(gray) {
+            workers.check()?;
+            let colors = self.read(tile, gain)?;
+            combined(&colors, inlined!(move |rgb| narrow(rounded(luma(rgb)))))?.write_to(tile, gray);
+            if let Some((_, hues)) = hues.as_mut().and_then(Iterator::next) {
+                combined(&colors, inlined!(|rgb| hue(rgb)))?.write_to(tile, hues);
+                let has_color = inlined!(|rgb| matches!(range(rgb), [low, high] if low < high));
+                colored = colored || self.any_inside(&colors, has_color)?;
+            }
+        }
+        Ok(colored)
+    }
+
+    fn tiling(&self) -> Tiling {
+        /// Three planes of this many pixels stay in the second cache.
+        const PIXELS: usize = 1 << 12;
+        let rect = self.planes[0].rect;
+        Tiling::with_shape(rect, [PIXELS.div_ceil(rect.width()), PIXELS])
+    }
+
+    fn read(&self, tile: Rect, gain: Option<f64>) -> Result<[Raster<f64>; 3]> {
+        let [r, g, b] = self.planes.map(|plane| {
+            plane.read(tile, move |value| {
+                gain.map_or(value.real, |gain| (value.real * gain).round_ties_even())
+            })
+        });
+        Ok([r?, g?, b?])
+    }
+
+    fn any_inside(&self, colors: &[Raster<f64>; 3], test: impl Fn([f64; 3]) -> bool) -> Result<bool> {
+        let mut passes = combined(colors, inlined!(move |rgb| u8::from(test(rgb))))?;
+        if let Some(mask) = self.mask {
+            passes.fill_outside(&mask.read(passes.rect)?, 0);
+        }
+        Ok(count(&passes, passes.rect) > 0)
+    }
+}
+
+fn combined<T: Pod>(colors: &[Raster<f64>; 3], f: impl Fn([f64; 3]) -> T) -> Result<Raster<T>> {
+    let mut result = Raster::new(colors[0].rect)?;
+    result.update_with(colors.each_ref(), inlined!(move |_, rgb| f(rgb)));
+    Ok(result)
+}
+
+/// BT.601's 0.299, 0.587 and 0.114 in units of 2^-16, as in Pillow's mode "L". This form is exact
+/// for integers of 32 bits, and leaves any grey pixel as it is.
+#[inline(always)]
+fn luma([red, green, blue]: [f64; 3]) -> f64 {
+    green + (red - green) * (19595.0 / 65536.0) + (blue - green) * (7471.0 / 65536.0)
+}
+
+/// The least and the greatest channel. Negative values count as zero.
+#[inline(always)]
+fn range([red, green, blue]: [f64; 3]) -> [f64; 2] {
+    [red.min(green).min(blue).max(0.0), red.max(green).max(blue).max(0.0)]
+}
+
+/// 0 for a neutral pixel, and then twelve hues at four saturations each.
+#[inline(always)]
+fn hue(rgb @ [red, green, blue]: [f64; 3]) -> u8 {
+    let ([low, high], [red, green, blue]) = (range(rgb), [red.max(0.0), green.max(0.0), blue.max(0.0)]);
+    let bit = inlined!(|holds: bool| u64::from(holds));
+    let reaches = inlined!(|share: f64| bit(share * (high - low) >= high));
+    let saturation = reaches(16.0) + reaches(8.0) + reaches(4.0) + reaches(2.0);
+    // The order of the channels gives one of six sectors, and the middle one says which half.
+    let sector = (4 * bit(red >= green) + 2 * bit(green >= blue) + bit(blue > red)).wrapping_sub(1);
+    let half = bit(2.0 * (red + green + blue) >= 3.0 * (high + low));
+    if low < high && saturation > 0 { (4 * (2 * sector + half) + saturation) as u8 } else { 0 }
+}

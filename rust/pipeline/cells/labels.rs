@@ -1,0 +1,244 @@
+//! Labels as the cells of one region: codes and statistics come from all of it.
+//!
+//! Each tile lists its pixels label by label, so the time does not depend on the labels' shapes. A
+//! label has counters only from its first tile to its last, and is then turned into features.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::grid::Tally;
+use crate::error::Result;
+use crate::image::{Offset, Plane, Raster, Rect, room_for};
+use crate::pipeline::labels::{Outline, Runs};
+use crate::pipeline::votes::Votes;
+use crate::pipeline::{Counter, Finisher, Outcome, Region};
+
+/// Writes the features of each label in turn, and returns each one's outcome.
+pub fn describe(
+    region: &Region,
+    labels: &Plane,
+    outlines: &[Outline],
+    out: &mut [f64],
+) -> Result<Vec<Outcome>> {
+    let (descriptor, layout, known) = (region.descriptor, region.descriptor.layout(), region.study(false)?);
+    let ledger = Ledger::new(
+        descriptor.finisher(),
+        outlines.iter().map(|outline| (outline.key, outline.pixels)),
+        out,
+    )?;
+    region.fold(
+        &known,
+        layout.halo(),
+        || Ok(()),
+        |(), tile| {
+            ledger.count(labels, tile.core, tile.bounds, |members| {
+                members.add_coded(tile.own(layout.margin()), tile.coded(layout.margin())?.as_deref())?;
+                descriptor.count(
+                    tile,
+                    &known.statistics,
+                    &mut Counter::of_votes(tile, &mut |votes| members.add(&votes)),
+                )
+            })
+        },
+        |(), ()| {},
+    )?;
+    ledger.close()
+}
+
+/// The counts of every label, shared by all threads.
+pub struct Ledger<'a> {
+    finisher: Finisher<'a>,
+    /// Ascending.
+    keys: Vec<i64>,
+    accounts: Vec<Mutex<Account<'a>>>,
+}
+
+struct Account<'a> {
+    /// The counts so far. A tile takes them away while it adds to them.
+    tally: Option<Tally>,
+    /// How many of the label's pixels lie in tiles that are still to come.
+    pixels_left: usize,
+    out: &'a mut [f64],
+    outcome: Option<Outcome>,
+}
+
+impl<'a> Ledger<'a> {
+    /// `labels` gives each label's key and number of pixels, in ascending order.
+    pub fn new(
+        finisher: Finisher<'a>,
+        labels: impl ExactSizeIterator<Item = (i64, usize)>,
+        out: &'a mut [f64],
+    ) -> Result<Self> {
+        let (mut keys, mut accounts) = (room_for(labels.len())?, room_for(labels.len())?);
+        for ((key, pixels_left), out) in labels.zip(out.chunks_mut(finisher.layout.bins)) {
+            keys.push(key);
+            accounts.push(Mutex::new(Account { tally: None, pixels_left, out, outcome: None }));
+        }
+        Ok(Self { finisher, keys, accounts })
+    }
+
+    fn account(&self, key: i64) -> MutexGuard<'_, Account<'a>> {
+        self.accounts[self.keys.partition_point(|&other| other < key)]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn empty(&self) -> Result<Tally> {
+        Tally::new(self.finisher.layout.counts)
+    }
+
+    /// Lets `count` add votes to the labels in `core`, if it has any. The rasters of votes cover `rect`.
+    pub fn count(
+        &self,
+        labels: &Plane,
+        core: Rect,
+        rect: Rect,
+        count: impl FnOnce(&mut Members) -> Result<()>,
+    ) -> Result<()> {
+        let runs = Runs::of(labels, core)?;
+        if runs.keys.is_empty() {
+            return Ok(());
+        }
+        let taken =
+            runs.keys.iter().map(|&key| self.account(key).tally.take().map_or_else(|| self.empty(), Ok));
+        let mut members = Members::new(labels, &runs, (core, rect), taken.collect::<Result<_>>()?)?;
+        count(&mut members)?;
+        for ((&key, mut tally), pixels) in
+            runs.keys.iter().zip(members.tallies).zip(members.lists[0].groups())
+        {
+            let mut account = self.account(key);
+            // Another thread may have counted the same label meanwhile.
+            if let Some(other) = account.tally.take() {
+                tally.merge(other);
+            }
+            account.pixels_left -= pixels.len();
+            if account.pixels_left == 0 {
+                account.outcome = Some(tally.finish(&self.finisher, account.out));
+            } else {
+                account.tally = Some(tally);
+            }
+        }
+        Ok(())
+    }
+
+    /// Finishes the labels that have pixels outside the region, and returns every label's outcome.
+    pub fn close(self) -> Result<Vec<Outcome>> {
+        let (finisher, empty) = (&self.finisher, self.empty()?);
+        let outcome = |account: Mutex<Account>| {
+            let Account { tally, out, outcome, .. } =
+                account.into_inner().unwrap_or_else(PoisonError::into_inner);
+            outcome.unwrap_or_else(|| tally.as_ref().unwrap_or(&empty).finish(finisher, out))
+        };
+        Ok(self.accounts.into_iter().map(outcome).collect())
+    }
+}
+
+/// The labels of one tile, with their pixels and their counts.
+pub struct Members<'a> {
+    labels: &'a Plane<'a>,
+    core: Rect,
+    rect: Rect,
+    /// The first list has every labelled pixel. The others are made from it as votes need them.
+    lists: Vec<List>,
+    tallies: Vec<Tally>,
+}
+
+/// The labelled pixels of `area` whose `partner` has the same label.
+struct List {
+    area: Rect,
+    partner: Offset,
+    /// Positions in the tile's rasters, label by label.
+    positions: Vec<u32>,
+    /// Where each label's positions start, and where the last label's end.
+    edges: Vec<usize>,
+}
+
+impl List {
+    fn groups(&self) -> impl Iterator<Item = &[u32]> {
+        self.edges.windows(2).map(|edge| &self.positions[edge[0]..edge[1]])
+    }
+}
+
+impl<'a> Members<'a> {
+    fn new(
+        labels: &'a Plane<'a>,
+        runs: &Runs,
+        (core, rect): (Rect, Rect),
+        tallies: Vec<Tally>,
+    ) -> Result<Self> {
+        // This is a counting sort: each label's edge moves from its start to its end as it is filled.
+        let mut edges = vec![0; runs.keys.len() + 2];
+        runs.runs.iter().for_each(|run| edges[run.slot + 2] += (run.right - run.left) as usize);
+        (1..edges.len()).for_each(|slot| edges[slot] += edges[slot - 1]);
+        let mut positions = vec![0; edges.pop().unwrap_or(0)];
+        for run in &runs.runs {
+            let (edge, len) = (&mut edges[run.slot + 1], (run.right - run.left) as usize);
+            let first = (run.y - rect.top) as usize * rect.width() + (run.left - rect.left) as usize;
+            positions[*edge..][..len]
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(position, k)| *position = first as u32 + k);
+            *edge += len;
+        }
+        Ok(Self {
+            labels,
+            core,
+            rect,
+            lists: vec![List { area: core, partner: [0, 0], positions, edges }],
+            tallies,
+        })
+    }
+
+    /// Returns the index of the list for this area and partner, which it makes if need be.
+    fn list(&mut self, area: Rect, partner: Offset) -> Result<usize> {
+        if let Some(index) = self.lists.iter().position(|list| (list.area, list.partner) == (area, partner)) {
+            return Ok(index);
+        }
+        let mut left_out = self.labels.differs(area, partner, self.rect)?;
+        for strip in if area.is_empty() { [self.core; 4] } else { self.core.around(area) } {
+            strip.rows().for_each(|y| left_out.row_mut(y, strip).fill(1));
+        }
+        let (mut positions, mut edges, mut len) = (self.lists[0].positions.clone(), vec![0], 0);
+        let left_out = &left_out[..];
+        for group in self.lists[0].groups() {
+            for &position in group {
+                positions[len] = position;
+                len += usize::from(left_out[position as usize] == 0);
+            }
+            edges.push(len);
+        }
+        self.lists.push(List { area, partner, positions, edges });
+        Ok(self.lists.len() - 1)
+    }
+
+    /// Adds to each label's number of coded pixels those in `area` that are 1 in `coded`.
+    pub fn add_coded(&mut self, area: Rect, coded: Option<&Raster<u8>>) -> Result<()> {
+        let list = self.list(area, [0, 0])?;
+        for (group, tally) in self.lists[list].groups().zip(&mut self.tallies) {
+            tally.coded += coded
+                .map_or(group.len(), |coded| group.iter().map(|&at| usize::from(coded[at as usize])).sum());
+        }
+        Ok(())
+    }
+
+    /// Adds each pixel's vote to its label. A pair counts if both its pixels have the label.
+    pub fn add(&mut self, votes: &Votes) -> Result<()> {
+        #[inline(always)]
+        fn add_group(group: &[u32], bins: &[u16], weight: impl Fn(usize) -> u64, counts: &mut [u64]) {
+            for &at in group {
+                if let Some(count) = counts.get_mut(usize::from(bins[at as usize])) {
+                    *count += weight(at as usize);
+                }
+            }
+        }
+        let list = self.list(votes.area, votes.partner)?;
+        let len = (votes.table.len - votes.first).min(Votes::NONE.into());
+        for (group, tally) in self.lists[list].groups().zip(&mut self.tallies) {
+            let counts = &mut tally.counts[..][votes.table][votes.first..][..len];
+            match votes.weights.as_deref() {
+                Some(weights) => add_group(group, &votes.bins, |at| weights[at].into(), counts),
+                None => add_group(group, &votes.bins, |_| 1, counts),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! From the votes under a row of windows to their features.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::image::{Rect, zeros};
+use crate::kernels::sliding::{ShareColumns, Strips, WideColumns};
+use crate::pipeline::votes::Votes;
+use crate::pipeline::{Descriptor, Layout};
+
+/// The columns of pixels that a row of windows covers at one margin.
+pub struct Reach {
+    pub margin: usize,
+    /// A rectangle that holds all the windows.
+    pub area: Rect,
+    /// Each window's columns, counted from the left of `area`.
+    pub spans: Vec<Range<usize>>,
+}
+
+/// Counts votes in strips of columns, and adds up the strips of each window.
+pub struct Readout<'a> {
+    descriptor: &'a dyn Descriptor,
+    reaches: &'a [Reach],
+    /// The strips of each reach.
+    strips: Vec<Strips>,
+    /// For each table, the index of its reach.
+    reach_of: Vec<usize>,
+    columns: Columns,
+}
+
+enum Columns {
+    /// If the features are the tables' own shares, a vector kernel writes them as it slides.
+    Shares {
+        tables: Vec<ShareColumns>,
+        /// For each reach and window, what turns counts into shares.
+        gains: Vec<Vec<f32>>,
+    },
+    /// Otherwise the descriptor finishes each window's counts.
+    Counts { tables: Vec<WideColumns>, sums: Vec<u64>, valid_sums: Vec<u64>, features: Vec<f64> },
+}
+
+impl<'a> Readout<'a> {
+    /// About how much memory the counters of one strip take.
+    pub fn bytes_for_a_strip(layout: &Layout) -> usize {
+        layout.counts * if layout.is_all_histograms() { size_of::<u16>() } else { size_of::<u64>() }
+    }
+
+    /// `height` is the most rows that a window has.
+    pub fn new(descriptor: &'a dyn Descriptor, reaches: &'a [Reach], height: usize) -> Result<Self> {
+        let layout = descriptor.layout();
+        let widest = if layout.is_all_histograms() { ShareColumns::MOST_PIXELS / height } else { usize::MAX };
+        let strips: Vec<_> = reaches.iter().map(|reach| Strips::new(&reach.spans, widest)).collect();
+        let index = |margin: usize| reaches.iter().take_while(|reach| reach.margin != margin).count();
+        let reach_of: Vec<_> = layout.tables.iter().map(|table| index(table.margin)).collect();
+        let shapes =
+            layout.tables.iter().zip(&reach_of).map(|(table, &reach)| (strips[reach].count(), table.len));
+        let columns = if layout.is_all_histograms() {
+            let tables =
+                shapes.map(|(strips, bins)| ShareColumns::new(strips, bins)).collect::<Result<_>>()?;
+            Columns::Shares { tables, gains: vec![Vec::new(); reaches.len()] }
+        } else {
+            let tables =
+                shapes.map(|(strips, bins)| WideColumns::new(strips, bins)).collect::<Result<_>>()?;
+            Columns::Counts {
+                tables,
+                sums: zeros(layout.counts)?,
+                valid_sums: zeros(layout.counts)?,
+                features: zeros(layout.bins)?,
+            }
+        };
+        Ok(Self { descriptor, reaches, strips, reach_of, columns })
+    }
+
+    /// Adds the votes of these rows if `sign` is 1, and takes them away if it is -1.
+    pub fn add(&mut self, votes: &Votes, rows: &Range<isize>, sign: i32) {
+        let (table, reach) = (votes.table.index, self.reach_of[votes.table.index]);
+        let area = self.reaches[reach].area;
+        let part = votes.area.intersect(Rect { top: rows.start, bottom: rows.end, ..area });
+        for y in part.rows() {
+            let (strips, bins) = (
+                self.strips[reach].of_columns((part.left - area.left) as usize, part.width()),
+                votes.bins.row(y, part),
+            );
+            match &mut self.columns {
+                Columns::Shares { tables, .. } => tables[table].add(strips, bins, votes.first, sign as i16),
+                Columns::Counts { tables, .. } => {
+                    let weights = votes.weights.as_ref().map(|weights| weights.row(y, part));
+                    tables[table].add(strips, bins, votes.first, weights, sign.into());
+                }
+            }
+        }
+    }
+
+    /// Writes the features of each window in turn. For each reach, `coded` holds each window's number
+    /// of coded pixels, and says whether those are new. With 0, the window's tables count as empty.
+    pub fn write(&mut self, coded: &[(&[u32], bool)], out: &mut [f32]) {
+        let (finisher, layout) = (self.descriptor.finisher(), self.descriptor.layout());
+        let places = || layout.tables.iter().zip(&self.reach_of);
+        match &mut self.columns {
+            Columns::Shares { tables, gains } => {
+                for (gains, &(coded, _)) in gains.iter_mut().zip(coded).filter(|(_, (_, is_new))| *is_new) {
+                    gains.clear();
+                    gains.extend(coded.iter().map(|&total| ShareColumns::gain(total)));
+                }
+                for (columns, (table, &reach)) in tables.iter().zip(places()) {
+                    columns.write(&self.strips[reach], &gains[reach], layout.bins, &mut out[table.start..]);
+                }
+            }
+            Columns::Counts { tables, sums, valid_sums, features } => {
+                sums.fill(0);
+                for (entry, out) in out.chunks_exact_mut(layout.bins).enumerate() {
+                    for (columns, (&table, &reach)) in tables.iter().zip(places()) {
+                        columns.slide(&self.strips[reach], entry, &mut sums[..][table]);
+                    }
+                    let mut counts = &sums[..];
+                    if coded.iter().any(|(coded, _)| coded[entry] == 0) {
+                        valid_sums.copy_from_slice(sums);
+                        places()
+                            .filter(|&(_, &reach)| coded[reach].0[entry] == 0)
+                            .for_each(|(&table, _)| valid_sums[..][table].fill(0));
+                        counts = valid_sums;
+                    }
+                    finisher.write(counts, features);
+                    out.iter_mut().zip(&*features).for_each(|(out, &feature)| *out = feature as f32);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Sliding windows as cells, at a cost that does not grow with their size.
+//!
+//! A task moves a row of windows down its part of the result. It keeps the counts of each strip of
+//! columns, adding the rows of votes that enter and taking away those that leave. A [`Readout`] then
+//! slides along those strips. A pair belongs to the windows that hold its first pixel.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use ndarray::ArrayViewMut3;
+
+use super::readout::{Reach, Readout};
+use crate::error::Result;
+use crate::image::{Buffer, Offset, Raster, Rect, write_row};
+use crate::parallel::{Tiling, even_cut};
+use crate::pipeline::votes::Votes;
+use crate::pipeline::{Counter, Knowledge, Region, Tile};
+
+#[derive(Clone, Copy)]
+pub struct Windows {
+    /// A window's side, which is below 2^15.
+    pub size: usize,
+    pub step: usize,
+    /// The least share of a window's pixels that must have codes.
+    pub min_valid: f64,
+    /// The pixel that the first entry of the result is centred on.
+    pub origin: Offset,
+}
+
+impl Windows {
+    /// Writes the features of each window. All passes over the region have been made.
+    pub fn describe(self, region: &Region, known: &Knowledge, out: ArrayViewMut3<f32>) -> Result<()> {
+        /// A task's counters stay near this many bytes, and so in the second cache.
+        const COUNTER_BYTES: usize = 1 << 18;
+        /// In pixels. Narrower tasks would spend much of their time on the halos of their tiles.
+        const WIDTHS: Range<usize> = 512..4096;
+        let (source, (rows, cols, _)) = (region.source, out.dim());
+        let width = COUNTER_BYTES * self.step / Readout::bytes_for_a_strip(source.layout);
+        // Neighbouring tasks both code the pixels between them: at eight windows that costs little.
+        let width = width.clamp(WIDTHS.start, WIDTHS.end).max(8 * self.size).div_ceil(self.step);
+        let height = match source.workers.threads() {
+            1 => rows,
+            threads => rows
+                .div_ceil(4 * threads)
+                .max((8 * self.size).div_ceil(self.step).min(rows.div_ceil(threads))),
+        };
+        let tasks = Tiling::with_shape(Rect::of_shape([rows, cols]), [height.max(1), even_cut(cols, width)]);
+        let (descriptor, statistics) = (region.descriptor, &known.statistics);
+        source.workers.for_each(tasks.split(out), |(entries, mut out)| {
+            let mut frames: Vec<Frame> = Vec::new();
+            for (table, &rect) in source.layout.tables.iter().zip(&known.frames) {
+                if frames.iter().all(|frame| frame.margin != table.margin) {
+                    frames.push(Frame::new(self, table.margin, rect, entries));
+                }
+            }
+            let area = frames.iter().fold(Rect::default(), |all, frame| all.union(frame.area));
+            let margins: Vec<_> = frames.iter().map(|frame| frame.margin).collect();
+            let code = |core: Rect| {
+                let Some(tile) = Tile::new(source, known.survey, (core, source.layout.halo()), None)? else {
+                    return Ok(Coded { core, votes: Vec::new(), inside: Vec::new() });
+                };
+                let mut votes = Vec::new();
+                let mut keep = |more| {
+                    votes.push(more);
+                    Ok(())
+                };
+                descriptor.count(&tile, statistics, &mut Counter::of_votes(&tile, &mut keep))?;
+                let inside = margins.iter().map(|&margin| Ok((tile.own(margin), tile.coded(margin)?)));
+                Ok(Coded { core, votes, inside: inside.collect::<Result<_>>()? })
+            };
+            let mut bands =
+                Bands { tiling: Tiling::new(area, source.layout.halo()), code: &code, held: Vec::new() };
+            let reaches: Vec<_> = frames.iter().map(|frame| frame.reach(entries)).collect();
+            let mut readout = Readout::new(descriptor, &reaches, self.size)?;
+            let mut row = Buffer::<f32>::new(entries.width() * source.layout.bins)?;
+            for (i, mut out) in entries.rows().zip(out.outer_iter_mut()) {
+                source.workers.check()?;
+                let y = self.centre(0, i);
+                let centres =
+                    Rect::new(y..y + 1, self.centre(1, entries.left)..self.centre(1, entries.right - 1) + 1);
+                let inside = source.item.inside(centres)?;
+                bands.advance(&mut frames, i, &mut readout, inside.is_some())?;
+                frames
+                    .iter_mut()
+                    .zip(&reaches)
+                    .for_each(|(frame, reach)| frame.count_coded(i, entries, reach, inside.as_ref()));
+                let coded: Vec<_> = frames.iter().map(|frame| (&frame.coded[..], frame.is_new)).collect();
+                if let Some(out) = out.as_slice_mut() {
+                    readout.write(&coded, out);
+                } else {
+                    readout.write(&coded, &mut row);
+                    out.rows_mut()
+                        .into_iter()
+                        .zip(row.chunks(source.layout.bins))
+                        .for_each(|(out, entry)| write_row(out, entry));
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The row or column of pixels that an entry is centred on.
+    fn centre(self, axis: usize, index: isize) -> isize {
+        self.origin[axis] + index * self.step as isize
+    }
+}
+
+/// The windows of one task at one margin. They slide inwards until they lie within its frame.
+struct Frame {
+    windows: Windows,
+    margin: usize,
+    /// The bounding box of the region's coded pixels.
+    rect: Rect,
+    /// The entries whose centres lie within the margin of that box. The others have no window here.
+    entries: Rect,
+    /// The pixels of all their windows.
+    area: Rect,
+    /// The rows of the current windows.
+    rows: Range<isize>,
+    /// With a mask: for each column of `area`, how many pixels in those rows are coded.
+    columns: Vec<u32>,
+    /// For each of the current windows, its number of coded pixels, or 0 if it is not valid.
+    coded: Vec<u32>,
+    /// Whether `coded` differs from that of the row before.
+    is_new: bool,
+    /// Without a mask: the height of the windows that `coded` was made for.
+    coded_height: Option<usize>,
+}
+
+impl Frame {
+    fn new(windows: Windows, margin: usize, rect: Rect, task: Rect) -> Self {
+        let near = if rect.is_empty() { Rect::default() } else { rect.grow(margin) };
+        let index = |axis: usize, at: isize| -(windows.origin[axis] - at).div_euclid(windows.step as isize);
+        let entries = task.intersect(Rect::new(
+            index(0, near.top)..index(0, near.bottom),
+            index(1, near.left)..index(1, near.right),
+        ));
+        let (columns, coded, area) = (Vec::new(), vec![0; task.width()], Rect::default());
+        let mut frame = Self {
+            windows,
+            margin,
+            rect,
+            entries,
+            area,
+            rows: 0..0,
+            columns,
+            coded,
+            is_new: true,
+            coded_height: None,
+        };
+        if !entries.is_empty() {
+            let extent = |axis, first, last| frame.span(axis, first).start..frame.span(axis, last).end;
+            frame.area = Rect::new(
+                extent(0, entries.top, entries.bottom - 1),
+                extent(1, entries.left, entries.right - 1),
+            );
+            (frame.rows, frame.columns) = (frame.area.top..frame.area.top, vec![0; frame.area.width()]);
+        }
+        frame
+    }
+
+    /// The rows or columns of an entry's window. An entry without one borrows that of the nearest.
+    fn span(&self, axis: usize, index: isize) -> Range<isize> {
+        if self.entries.is_empty() {
+            return 0..0;
+        }
+        let along = |rect: Rect| [rect.top..rect.bottom, rect.left..rect.right][axis].clone();
+        let (frame, entries) = (along(self.rect), along(self.entries));
+        let start = self.windows.centre(axis, index.clamp(entries.start, entries.end - 1))
+            - self.windows.size as isize / 2;
+        let len = self.windows.size.min(frame.len()) as isize;
+        let start = start.clamp(frame.start, frame.end - len);
+        start..start + len
+    }
+
+    fn reach(&self, task: Rect) -> Reach {
+        let within =
+            |span: Range<isize>| (span.start - self.area.left) as usize..(span.end - self.area.left) as usize;
+        let spans = (task.left..task.right).map(|j| within(self.span(1, j))).collect();
+        Reach { margin: self.margin, area: self.area, spans }
+    }
+
+    /// Fills `coded` for the row of entries `i`. `centres` is the mask along their row of pixels.
+    fn count_coded(&mut self, i: isize, task: Rect, reach: &Reach, centres: Option<&Raster<u8>>) {
+        let height = if self.entries.rows().contains(&i) { self.rows.len() } else { 0 };
+        self.is_new = centres.is_some() || self.coded_height.replace(height) != Some(height);
+        if !self.is_new {
+            return;
+        }
+        let mut total = 0u32;
+        let running = self.columns.iter().map(|&count| {
+            total = total.wrapping_add(count);
+            total
+        });
+        let before: Vec<_> = [0].into_iter().chain(running).collect();
+        for ((coded, span), k) in self.coded.iter_mut().zip(&reach.spans).zip(0..) {
+            let pixels = if self.entries.contains([i, task.left + k as isize]) {
+                (height * span.len()) as u32
+            } else {
+                0
+            };
+            *coded = centres.map_or(pixels, |centres| {
+                let count = before[span.end].wrapping_sub(before[span.start]);
+                let is_valid = centres[k * self.windows.step] != 0
+                    && f64::from(count) >= self.windows.min_valid * f64::from(pixels);
+                if is_valid { count.min(pixels) } else { 0 }
+            });
+        }
+    }
+
+    /// Adds `sign` to the columns for each coded pixel of these rows.
+    fn add_coded(&mut self, rows: &Range<isize>, (own, coded): &(Rect, Option<Rc<Raster<u8>>>), sign: i32) {
+        let part = own.intersect(Rect { top: rows.start, bottom: rows.end, ..self.area });
+        for y in part.rows() {
+            let columns = &mut self.columns[(part.left - self.area.left) as usize..][..part.width()];
+            match coded {
+                Some(coded) => columns.iter_mut().zip(coded.row(y, part)).for_each(|(count, &is)| {
+                    *count = count.wrapping_add_signed(if is == 0 { 0 } else { sign });
+                }),
+                None => columns.iter_mut().for_each(|count| *count = count.wrapping_add_signed(sign)),
+            }
+        }
+    }
+}
+
+/// What the descriptor has made of one tile.
+struct Coded {
+    core: Rect,
+    votes: Vec<Votes>,
+    /// For each frame: the tile's own pixels at its margin and, if not all are coded, which are.
+    inside: Vec<(Rect, Option<Rc<Raster<u8>>>)>,
+}
+
+/// The rows of tiles that a task's windows cover, each coded when it is first needed.
+struct Bands<'a> {
+    tiling: Tiling,
+    code: &'a dyn Fn(Rect) -> Result<Coded>,
+    held: Vec<Vec<Coded>>,
+}
+
+impl Bands<'_> {
+    /// Moves every frame's windows down to the row of entries `i`.
+    fn advance(
+        &mut self,
+        frames: &mut [Frame],
+        i: isize,
+        readout: &mut Readout,
+        is_masked: bool,
+    ) -> Result<()> {
+        let mut moves = Vec::new();
+        for (index, frame) in frames.iter_mut().enumerate() {
+            let rows = frame.span(0, i);
+            let old = std::mem::replace(&mut frame.rows, rows.clone());
+            moves.extend([
+                (index, old.start..rows.start.min(old.end), -1),
+                (index, old.end.max(rows.start)..rows.end, 1),
+            ]);
+        }
+        // The bands are visited from the top down, so rows leave before others enter, and none is coded twice.
+        while let Some(y) =
+            moves.iter().filter(|(_, rows, _)| !rows.is_empty()).map(|(_, rows, _)| rows.start).min()
+        {
+            let band = self.band(y, frames)?;
+            for (index, rows, sign) in
+                moves.iter_mut().filter(|(_, rows, _)| rows.start < rows.end.min(band[0].core.bottom))
+            {
+                for tile in band {
+                    let votes = tile.votes.iter().filter(|votes| votes.table.margin == frames[*index].margin);
+                    votes.for_each(|votes| readout.add(votes, rows, *sign));
+                    if let Some(inside) = tile.inside.get(*index).filter(|_| is_masked) {
+                        frames[*index].add_coded(rows, inside, *sign);
+                    }
+                }
+                rows.start = band[0].core.bottom;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the band that holds the row of pixels `y`. No row above that will be asked for again,
+    /// except those still in a window.
+    fn band(&mut self, y: isize, frames: &[Frame]) -> Result<&[Coded]> {
+        /// Past this many bytes of votes, rows are coded again as they leave rather than kept.
+        const MOST_BYTES: usize = 48 << 20;
+        if let Some(index) = self.held.iter().position(|band| band[0].core.rows().contains(&y)) {
+            return Ok(&self.held[index]);
+        }
+        let tops = || frames.iter().filter(|frame| !frame.rows.is_empty()).map(|frame| frame.rows.start);
+        let bytes: usize =
+            self.held.iter().flatten().flat_map(|tile| &tile.votes).map(|votes| 2 * votes.bins.len()).sum();
+        self.held.retain(|band| {
+            let rows = band[0].core.rows();
+            let is_at_an_edge =
+                frames.iter().any(|frame| rows.contains(&frame.rows.start) || rows.contains(&frame.rows.end));
+            is_at_an_edge || (bytes <= MOST_BYTES && tops().any(|top| top < rows.end))
+        });
+        self.held.push(self.tiling.band(y).map(self.code).collect::<Result<_>>()?);
+        Ok(&self.held[self.held.len() - 1])
+    }
+}

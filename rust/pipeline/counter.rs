@@ -1,0 +1,167 @@
+//! Where a descriptor hands over a tile's codes. It never learns what the cells are.
+
+use super::votes::Votes;
+use super::{Grid, Table, Tile};
+use crate::error::Result;
+use crate::image::{Code, Offset, Raster, Rect};
+use crate::kernels::counting;
+
+/// Takes one tile's codes for a descriptor's tables. Only coded pixels count, and a pair only if
+/// both of its pixels are coded.
+pub struct Counter<'a> {
+    tile: &'a Tile<'a>,
+    sink: Sink<'a>,
+}
+
+enum Sink<'a> {
+    /// Rectangles are counted at once, by kernels that take two pairs at each increment.
+    Grid(Rectangles<'a>),
+    /// Cells of any other shape get a vote from each pixel.
+    Votes(&'a mut dyn FnMut(Votes) -> Result<()>),
+}
+
+struct Rectangles<'a> {
+    grid: Grid,
+    /// For each table, the rectangle that the grid cuts up.
+    frames: &'a [Rect],
+    /// Every table of the first cell, then of the next.
+    counts: &'a mut [u64],
+}
+
+impl Rectangles<'_> {
+    /// Calls `count` with the rectangle and the table of each cell that meets `area`.
+    fn each(
+        &mut self,
+        table: Table,
+        area: Rect,
+        mut count: impl FnMut(Rect, &mut [u64]) -> Result<()>,
+    ) -> Result<()> {
+        let len = self.counts.len() / self.grid.cells();
+        let mut cells = self.grid.meeting(self.frames[table.index], area);
+        cells.try_for_each(|(index, cell)| count(cell, &mut self.counts[index * len..][table]))
+    }
+}
+
+impl<'a> Counter<'a> {
+    pub(super) fn of_grid(tile: &'a Tile<'a>, grid: Grid, frames: &'a [Rect], counts: &'a mut [u64]) -> Self {
+        Self { tile, sink: Sink::Grid(Rectangles { grid, frames, counts }) }
+    }
+
+    pub(super) fn of_votes(tile: &'a Tile<'a>, take: &'a mut dyn FnMut(Votes) -> Result<()>) -> Self {
+        Self { tile, sink: Sink::Votes(take) }
+    }
+
+    /// Counts codes that are below the table's length. `T` must hold that length too.
+    pub fn histogram<T: Code>(&mut self, table: Table, codes: &mut Raster<T>) -> Result<()> {
+        let own = self.blank_uncoded(codes, table.margin, table.len)?;
+        match &mut self.sink {
+            Sink::Grid(cells) => {
+                cells.each(table, own, |cell, counts| counting::histogram(codes, own.intersect(cell), counts))
+            }
+            Sink::Votes(take) => Votes::of_codes(table, codes, own).try_for_each(|votes| take(votes?)),
+        }
+    }
+
+    /// As [`Self::histogram`], where each code adds its weight. Weights are whole numbers, so that
+    /// their sums do not depend on the order of adding.
+    pub fn weighted<T: Code>(
+        &mut self,
+        table: Table,
+        codes: &mut Raster<T>,
+        weights: &Raster<u16>,
+    ) -> Result<()> {
+        let own = self.blank_uncoded(codes, table.margin, table.len)?;
+        match &mut self.sink {
+            Sink::Grid(cells) => cells.each(table, own, |cell, counts| {
+                counting::weighted(codes, weights, own.intersect(cell), counts);
+                Ok(())
+            }),
+            Sink::Votes(take) => Votes::of_codes(table, codes, own)
+                .try_for_each(|votes| take(Votes { weights: Some(weights.map(|weight| weight)?), ..votes? })),
+        }
+    }
+
+    /// Counts the ordered pairs (code at `t`, code at `t + offset`) that lie within one cell, for codes
+    /// below `levels`. The table holds one matrix for all the offsets, or one for each.
+    pub fn pairs(
+        &mut self,
+        table: Table,
+        codes: &mut Raster<u16>,
+        levels: usize,
+        offsets: &[Offset],
+    ) -> Result<()> {
+        let own = self.blank_uncoded(codes, table.margin, levels)?;
+        let (gap, members) = (if table.len == levels * levels { 0 } else { levels * levels }, [&*codes; 2]);
+        let target = |offset @ [dy, dx]: Offset, cell: Rect| {
+            (offset, own.intersect(cell).intersect(cell.shift([-dy, -dx])))
+        };
+        for (couple, offsets) in offsets.chunks(2).enumerate() {
+            if couple % 16 == 15 {
+                self.tile.check()?;
+            }
+            let start = 2 * couple * gap;
+            match &mut self.sink {
+                Sink::Grid(cells) => cells.each(table, own, |cell, counts| match *offsets {
+                    [a, b] => counting::two_pairs(
+                        members,
+                        [target(a, cell), target(b, cell)],
+                        levels,
+                        &mut counts[start..],
+                        gap,
+                    ),
+                    _ => counting::pairs(
+                        members,
+                        offsets[0],
+                        target(offsets[0], cell).1,
+                        levels,
+                        &mut counts[start..],
+                    ),
+                })?,
+                Sink::Votes(take) => {
+                    for (&offset, start) in offsets.iter().zip([start, start + gap]) {
+                        let target = target(offset, self.tile.codable(table.margin));
+                        Votes::of_pairs((table, start), members, levels, target)
+                            .try_for_each(|votes| take(votes?))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::pairs`], where the table's margin reaches past both pixels. A pair then counts if its
+    /// first pixel is coded, in that pixel's cell. The two offsets' matrices begin at the bin `start`.
+    pub fn pairs_from_coded(
+        &mut self,
+        (table, start): (Table, usize),
+        codes: &Raster<u16>,
+        levels: usize,
+        offsets: [Offset; 2],
+    ) -> Result<()> {
+        let mut blanked = self.tile.coded(table.margin)?.map(|_| codes.map(|code| code)).transpose()?;
+        if let Some(firsts) = &mut blanked {
+            self.blank_uncoded(firsts, table.margin, levels)?;
+        }
+        let (members, own, gap) =
+            ([blanked.as_ref().unwrap_or(codes), codes], self.tile.own(table.margin), levels * levels);
+        match &mut self.sink {
+            Sink::Grid(cells) => cells.each(table, own, |cell, counts| {
+                let targets = offsets.map(|offset| (offset, own.intersect(cell)));
+                counting::two_pairs(members, targets, levels, &mut counts[start..], gap)
+            }),
+            Sink::Votes(take) => offsets
+                .into_iter()
+                .zip([start, start + gap])
+                .flat_map(|(offset, start)| Votes::of_pairs((table, start), members, levels, (offset, own)))
+                .try_for_each(|votes| take(Votes { partner: [0, 0], ..votes? })),
+        }
+    }
+
+    /// Gives the pixels without a code the value `levels`, and returns the area to count.
+    fn blank_uncoded<T: Code>(&self, codes: &mut Raster<T>, margin: usize, levels: usize) -> Result<Rect> {
+        if let Some(coded) = self.tile.coded(margin)? {
+            codes.fill_outside(&coded, T::truncate(levels as u64));
+        }
+        Ok(self.tile.own(margin))
+    }
+}

@@ -1,0 +1,100 @@
+//! What a descriptor defines: what it measures and counts in a tile, and how counts become features.
+
+use super::statistics::{Findings, Search, Statistics, Sum, key_of_single};
+use super::{Counter, Layout, Statistic, Tile};
+use crate::error::{Error, Result};
+use crate::image::Raster;
+use crate::simd::{inlined, vectorized};
+
+pub trait Descriptor: Send + Sync {
+    fn layout(&self) -> &Layout;
+
+    /// Feeds the gauge a tile's part of each statistic that the layout declares for this pass.
+    /// `statistics` holds the region's moments, and what earlier passes have found.
+    fn measure(&self, _pass: usize, _tile: &Tile, _: &Statistics, _gauge: &mut Gauge) -> Result<()> {
+        Ok(())
+    }
+
+    /// Hands the counter a tile's codes for each table.
+    fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()>;
+
+    /// Writes each [`Layout::block`] of one cell's features, given that cell's counts. Features of a
+    /// table without counts are NaN. The blocks start with arbitrary values.
+    fn finish(&self, _counts: &[u64], _features: &mut [f64]) {}
+}
+
+/// Takes one tile's parts of a descriptor's statistics.
+pub struct Gauge<'a> {
+    pub(super) tile: &'a Tile<'a>,
+    /// For each statistic that is a quantile, how far it has been narrowed down.
+    pub(super) searches: &'a [Search],
+    pub(super) findings: &'a mut Findings,
+}
+
+impl Gauge<'_> {
+    /// Adds to a mean.
+    pub fn add(&mut self, mean: Statistic, sum: Sum) {
+        self.findings.add_sum(mean.index, sum);
+    }
+
+    /// Adds the values of the pixels that are coded at `margin` to a quantile.
+    pub fn rank(&mut self, quantile: Statistic, values: &Raster<f32>, margin: usize) -> Result<()> {
+        let search = self.searches[quantile.index];
+        let bins = values.map(move |value| search.bin(key_of_single(value)))?;
+        let coded = self.tile.coded(margin)?;
+        self.findings.add_bins(quantile.index, search, bins, coded.as_deref(), self.tile.own(margin))
+    }
+}
+
+/// Turns the counts of a cell into its features.
+pub struct Finisher<'a> {
+    pub layout: &'a Layout,
+    /// What writes the layout's blocks, if it has any.
+    pub descriptor: Option<&'a dyn Descriptor>,
+    /// The error for a region that is too small to have every feature.
+    pub too_small: Error,
+}
+
+impl dyn Descriptor + '_ {
+    pub fn finisher(&self) -> Finisher<'_> {
+        let too_small = Error::MaskTooSmall { least: self.layout().least_size() };
+        Finisher { layout: self.layout(), descriptor: Some(self), too_small }
+    }
+}
+
+impl Finisher<'_> {
+    pub fn write(&self, counts: &[u64], features: &mut [f64]) {
+        for &(table, block) in &self.layout.histograms {
+            shares(&counts[table], &mut features[block]);
+        }
+        for &(table, block) in &self.layout.tallies {
+            features[block].iter_mut().zip(&counts[table]).for_each(|(out, &count)| *out = count as f64);
+        }
+        if let Some(descriptor) = self.descriptor {
+            descriptor.finish(counts, features);
+        }
+    }
+}
+
+/// Writes the counts divided by their sum, which is NaN if there are none.
+pub fn shares(counts: &[u64], out: &mut [f64]) {
+    /// A count below 2^52 is the fraction of this float. AVX2 has no conversion from 64-bit integers.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    vectorized(inlined!(move || {
+        let total = counts.iter().sum::<u64>() as f64;
+        let exact = total < SHIFT;
+        for (out, &count) in out.iter_mut().zip(counts) {
+            *out = if exact { f64::from_bits(count | SHIFT.to_bits()) - SHIFT } else { count as f64 } / total;
+        }
+    }));
+}
+
+/// Adds each count to the feature that `bin` gives for its index, and divides by the sum of all.
+pub fn pool(counts: &[u64], bin: impl Fn(usize) -> usize, out: &mut [f64]) {
+    out.fill(0.0);
+    for (index, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
+        out[bin(index)] += count as f64;
+    }
+    let total = counts.iter().sum::<u64>() as f64;
+    out.iter_mut().for_each(|share| *share /= total);
+}

@@ -1,0 +1,32 @@
+//! From a region of an image to its features: written once, for every descriptor.
+//!
+//! A [`Descriptor`] declares its tables and statistics in a [`Layout`], and says how a [`Tile`] becomes
+//! codes. A [`Region`] makes the passes over the tiles that fill its [`Knowledge`]. In a last pass
+//! the descriptor hands its codes to a [`Counter`], which puts them in [`cells`]: those of a grid,
+//! labels, or sliding windows.
+
+mod batch;
+pub mod cells;
+mod counter;
+mod descriptor;
+mod grid;
+mod knowledge;
+pub mod labels;
+mod layout;
+mod region;
+pub mod statistics;
+mod survey;
+mod tile;
+pub mod volume;
+mod votes;
+
+pub use batch::{Outcome, describe, describe_batch};
+pub use counter::Counter;
+pub use descriptor::{Descriptor, Finisher, Gauge, pool, shares};
+pub use grid::Grid;
+pub use knowledge::Knowledge;
+pub use layout::{Block, Layout, Names, Spread, Statistic, Table};
+pub use region::Region;
+pub use statistics::Statistics;
+pub use survey::Survey;
+pub use tile::Tile;

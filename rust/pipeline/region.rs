@@ -1,0 +1,186 @@
+//! The passes over the tiles of a region, or of one piece of it.
+
+use std::cell::OnceCell;
+
+use super::knowledge::Pass;
+use super::statistics::wild::{self, Wild};
+use super::statistics::{Census, Findings, Sum};
+use super::tile::{Cache, Source};
+use super::{Descriptor, Gauge, Knowledge, Spread, Tile};
+use crate::error::Result;
+use crate::image::{Item, Rect};
+use crate::kernels::erosion::bounding_box;
+use crate::parallel::{Tiling, Workers};
+
+/// Surface LBP and LETRIST remember about 3.5 MB for each tile. This many caches, and a tile's
+/// scratch, stay under the 32 MB that the manual allows a worker.
+const CACHED_TILES: usize = 6;
+
+/// A descriptor at work on a region.
+pub struct Region<'a> {
+    pub descriptor: &'a dyn Descriptor,
+    pub(super) source: Source<'a>,
+    /// The pixels to look at: all of the region's bounding box, or a piece of it.
+    core: Rect,
+    tiling: Tiling,
+    caches: [Cache; CACHED_TILES],
+    /// A region of one tile is read once, for all its passes.
+    only: OnceCell<Option<Tile<'a>>>,
+}
+
+impl<'a> Region<'a> {
+    /// The whole region of an item. Tiles are cut from its bounding box, so a rectangular mask gives
+    /// exactly what a crop does.
+    pub fn whole(descriptor: &'a dyn Descriptor, item: &'a Item, workers: Workers<'a>) -> Result<Self> {
+        let bounds = bounds_of(item, workers)?;
+        Ok(Self::piece(descriptor, item, bounds, bounds, workers))
+    }
+
+    /// The piece `core` of a region that lies within `bounds`. The item need hold only that piece,
+    /// and as much around it as the next pass's halo.
+    pub fn piece(
+        descriptor: &'a dyn Descriptor,
+        item: &'a Item,
+        bounds: Rect,
+        core: Rect,
+        workers: Workers<'a>,
+    ) -> Self {
+        let (layout, (caches, only)) = (descriptor.layout(), Default::default());
+        let (source, tiling) = (Source { item, bounds, layout, workers }, Tiling::new(core, layout.halo()));
+        Self { descriptor, source, core, tiling, caches, only }
+    }
+
+    /// Makes every pass over a whole region. `has_cells` says whether it will be cut up.
+    pub fn study(&self, has_cells: bool) -> Result<Knowledge> {
+        let Source { item, bounds, layout, .. } = self.source;
+        let guess = (layout.clips() && !bounds.is_empty()).then(|| wild::guess(item, bounds));
+        let mut known =
+            Knowledge::new(layout, item.plane.dtype, bounds, has_cells && item.is_masked(), guess)?;
+        while !known.passes.is_empty() {
+            known.learn(layout, self.gather(&known)?)?;
+        }
+        Ok(known)
+    }
+
+    /// Makes the next pass.
+    pub fn gather(&self, known: &Knowledge) -> Result<Findings> {
+        let Some(pass) = known.wanted() else {
+            return Ok(Findings::default());
+        };
+        let (descriptor, Source { item, layout, .. }) = (self.descriptor, self.source);
+        let (statistics, mean) = (&known.statistics, known.statistics.moments.mean);
+        let census = |found: &mut Findings, part: Result<Census>| part.map(|part| found.census.merge(part));
+        match (pass, known.wild) {
+            (Pass::Tails, Wild::Searching(searches)) => {
+                self.scan(|found, area| Wild::count(searches, item, area, found))
+            }
+            (Pass::Tame, Wild::Fenced(fences)) => {
+                self.scan(|found, area| census(found, Census::within(item, area, fences)))
+            }
+            (Pass::Census | Pass::Tails | Pass::Tame, _) => {
+                self.scan(|found, area| census(found, Census::of(item, area, known.guess)))
+            }
+            (Pass::Mean, _) => self.visit(known, pass, |found, tile| {
+                moments(tile, layout.spread == Some(Spread::Standard)).map(|sum| found.add_sum(0, sum))
+            }),
+            (Pass::Deviation, _) => self.visit(known, pass, |found, tile| {
+                let sum = tile.sum(&tile.values(|value| value)?, 0, move |value| (value - mean).abs());
+                sum.map(|sum| found.add_sum(0, sum))
+            }),
+            (Pass::Measure(index), _) => self.visit(known, pass, |findings, tile| {
+                descriptor.measure(
+                    index,
+                    tile,
+                    statistics,
+                    &mut Gauge { tile, searches: &known.searches, findings },
+                )
+            }),
+            (Pass::Frames, _) => self.visit(known, pass, |found, tile| {
+                for table in &layout.tables {
+                    let (own, frame) = (tile.own(table.margin), found.boxes.get(table.index));
+                    if frame.is_none_or(|&frame| own.intersect(frame) != own) {
+                        found.add_box(table.index, tile.coded_box(table.margin)?);
+                    }
+                }
+                Ok(())
+            }),
+        }
+    }
+
+    /// A pass that reads the item itself, before it is known how tiles are to be read.
+    fn scan(&self, look: impl Fn(&mut Findings, Rect) -> Result<()> + Sync) -> Result<Findings> {
+        let Source { item, workers, .. } = self.source;
+        let look = |found: &mut Findings, area| match item.crop(area) {
+            area if area.is_empty() => Ok(()),
+            area => look(found, area),
+        };
+        workers.fold(Tiling::new(self.core, 0).tiles(), || Ok(Findings::default()), look, Findings::merge)
+    }
+
+    fn visit(
+        &self,
+        known: &Knowledge,
+        pass: Pass,
+        look: impl Fn(&mut Findings, &Tile) -> Result<()> + Sync,
+    ) -> Result<Findings> {
+        let halo = if pass.has_halo() { self.source.layout.halo() } else { 0 };
+        self.fold(known, halo, || Ok(Findings::default()), look, Findings::merge)
+    }
+
+    /// As [`Workers::fold`], over each tile that meets the region, read with at least this halo.
+    pub(super) fn fold<S: Send>(
+        &self,
+        known: &Knowledge,
+        halo: usize,
+        start: impl Fn() -> Result<S> + Sync,
+        work: impl Fn(&mut S, &Tile) -> Result<()> + Sync,
+        merge: impl FnMut(&mut S, S),
+    ) -> Result<S> {
+        let (source, survey, caches) = (self.source, known.survey, &self.caches);
+        let visit =
+            |state: &mut S, tile: &Option<Tile>| tile.as_ref().map_or(Ok(()), |tile| work(state, tile));
+        if self.tiling.tiles().len() == 1 {
+            let tile = match self.only.get() {
+                Some(tile) => tile,
+                None => Tile::new(source, survey, (self.core, source.layout.halo()), None)
+                    .map(|tile| self.only.get_or_init(|| tile))?,
+            };
+            let mut state = start()?;
+            return visit(&mut state, tile).map(|()| state);
+        }
+        let read = |state: &mut S, (index, core)| {
+            visit(state, &Tile::new(source, survey, (core, halo), caches.get(index))?)
+        };
+        source.workers.fold(self.tiling.tiles().enumerate(), start, read, merge)
+    }
+}
+
+/// A tile's part of the region's mean and standard deviation.
+fn moments(tile: &Tile, with_squares: bool) -> Result<Sum> {
+    let values = tile.values(|value| value)?;
+    let mut sum = tile.sum(&values, 0, |value| value)?;
+    if with_squares {
+        let mean = sum.mean();
+        sum.squares = tile.sum(&values, 0, move |value| (value - mean) * (value - mean))?.total;
+    }
+    Ok(sum)
+}
+
+/// The bounding box of an item's region.
+fn bounds_of(item: &Item, workers: Workers) -> Result<Rect> {
+    if item.mask.is_none() {
+        return Ok(item.extent());
+    }
+    let look = |bounds: &mut Rect, tile: Rect| {
+        let tile = item.crop(tile);
+        if !tile.is_empty()
+            && tile.intersect(*bounds) != tile
+            && let Some(inside) = item.inside(tile)?
+        {
+            *bounds = bounds.union(bounding_box(&inside, tile));
+        }
+        Ok(())
+    };
+    let tiles = Tiling::new(item.extent(), 0).outside_in();
+    workers.fold(tiles, || Ok(Rect::default()), look, |bounds, other| *bounds = bounds.union(other))
+}

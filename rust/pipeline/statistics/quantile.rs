@@ -1,0 +1,108 @@
+//! Exact quantiles, from histograms of integers.
+//!
+//! A pass counts the values in equal bins across the range that is known to hold the quantile. The
+//! counts show which bin holds it, and the next pass divides that bin, until one value is left.
+//! Memory does not grow with the region, and counts merge exactly.
+
+use serde::{Deserialize, Serialize};
+
+/// The range in which one quantile is known to lie.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Search {
+    pub least: i64,
+    /// The greatest value of the range, less its least.
+    span: u64,
+    /// A value's bin is its distance from `least`, without this many of its last bits.
+    shift: u32,
+    /// Each pass finds this many bits of the quantile.
+    digit: u32,
+    /// After the first pass: the quantile's rank among the values of the range.
+    rank: Option<u64>,
+}
+
+impl Search {
+    /// Starts a search among values that all lie in this range.
+    pub fn new([least, greatest]: [i64; 2], digit: u32) -> Self {
+        let span = greatest.abs_diff(least);
+        Self {
+            least,
+            span,
+            shift: (u64::BITS - span.leading_zeros()).saturating_sub(digit),
+            digit,
+            rank: None,
+        }
+    }
+
+    pub fn bins(self) -> usize {
+        (self.span >> self.shift) as usize + 1
+    }
+
+    /// Whether the bins cover all the values, and each holds one value only.
+    pub fn is_first_and_fine(self) -> bool {
+        self.rank.is_none() && self.shift == 0
+    }
+
+    /// The bin of a value, or [`Self::bins`] if it lies outside the range.
+    #[inline(always)]
+    pub fn bin(self, value: i64) -> u32 {
+        let distance = value.wrapping_sub(self.least) as u64;
+        if distance <= self.span { (distance >> self.shift) as u32 } else { self.bins() as u32 }
+    }
+
+    /// The quantile, once the range has shrunk to it.
+    pub fn found(self) -> Option<i64> {
+        (self.span == 0).then_some(self.least)
+    }
+
+    /// Shrinks the range to the bin that holds the quantile. `rank` gives the quantile's rank, from 0,
+    /// among so many values. Returns `None` if there are no values.
+    pub fn narrow(self, histogram: &[u64], rank: impl Fn(u64) -> u64) -> Option<Self> {
+        let total = histogram.iter().sum::<u64>();
+        let last = total.checked_sub(1)?;
+        let mut rank = self.rank.unwrap_or_else(|| rank(total)).min(last);
+        let bin =
+            histogram.iter().position(|&count| rank.checked_sub(count).map(|rest| rank = rest).is_none())?;
+        let first = (bin as u64) << self.shift;
+        let range = [first, self.span.min(first | ((1 << self.shift) - 1))];
+        let narrowed =
+            Self::new(range.map(|distance| self.least.wrapping_add_unsigned(distance)), self.digit);
+        Some(Self { rank: Some(rank), ..narrowed })
+    }
+}
+
+/// A 32-bit integer that is ordered as the floats are.
+#[inline(always)]
+pub fn key_of_single(value: f32) -> i64 {
+    flip_negative(value.to_bits() as i32).into()
+}
+
+/// Undoes [`key_of_single`].
+pub fn single_of_key(key: i64) -> f32 {
+    f32::from_bits(flip_negative(key as i32) as u32)
+}
+
+#[inline(always)]
+fn flip_negative(bits: i32) -> i32 {
+    if bits < 0 { bits ^ i32::MAX } else { bits }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rank_is_found_within_the_stated_passes() {
+        let scrambled = (0..40u64).map(|k| k.wrapping_mul(0x9e37_79b9_7f4a_7c15) as i64 >> (k % 64));
+        let mut values: Vec<i64> = scrambled.chain([i64::MIN, i64::MAX, 7, 7, 7]).collect();
+        values.sort_unstable();
+        for (digit, (rank, &expected)) in [3, 11, 16].into_iter().cycle().zip(values.iter().enumerate()) {
+            let mut search = Search::new([i64::MIN, i64::MAX], digit);
+            for _ in 0..64u32.div_ceil(digit) {
+                let mut histogram = vec![0; search.bins() + 1];
+                values.iter().for_each(|&value| histogram[search.bin(value) as usize] += 1);
+                search = search.narrow(&histogram[..search.bins()], |_| rank as u64).unwrap();
+            }
+            assert_eq!(search.found(), Some(expected));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Wild values: hot pixels and no-data markers, which would decide any mean over the region.
+//!
+//! The *tails* of a region are its quantiles at 2% and 98%. A pixel is wild if it lies beyond a
+//! *fence*: farther outside the tails than 8 times their distance. If the tails are equal, none is.
+//! Wild pixels are clipped to the extremes of the rest.
+//!
+//! Finding the tails takes passes of its own. Nearly every image is spared them: a small sample gives
+//! a guess at two values inside the tails, and the [`Census`] proves that no pixel can be wild.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Census, Findings, Search};
+use crate::error::Result;
+use crate::image::{Dtype, Item, Rect, float_key};
+
+/// How many times the distance between the tails a fence lies outside them.
+const REACH: i32 = 8;
+
+/// The rank of the lower tail among `pixels` values. The upper is as far from the other end, so an
+/// image and its negative have the same wild pixels.
+fn tail_rank(pixels: u64) -> u64 {
+    pixels.saturating_sub(1) / 50
+}
+
+/// The fences for these tails, all as keys, or `None` if the tails are equal.
+fn fences(dtype: Dtype, tails: [i64; 2]) -> Option<[i64; 2]> {
+    if dtype.is_float() {
+        let [low, high] = tails.map(|key| dtype.real(key));
+        let reach = f64::from(REACH) * (high - low);
+        // Written so, a fence at zero has both signs of zero inside it.
+        (low < high).then(|| [-(reach - low), high + reach].map(float_key))
+    } else {
+        let [low, high] = tails.map(i128::from);
+        let reach = i128::from(REACH) * (high - low);
+        (low < high).then(|| {
+            [low - reach, high + reach].map(|key| key.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+        })
+    }
+}
+
+/// Guesses two keys that lie a little inside the tails, from a sample of the pixels in `bounds`.
+/// A bad guess costs time, and changes no result.
+pub fn guess(item: &Item, bounds: Rect) -> [i64; 2] {
+    /// With this many, the guess falls outside a tail for about one image in a hundred.
+    const SAMPLES: usize = 128;
+    let (mut keys, mut len) = ([0; SAMPLES], 0);
+    let wanted = (bounds.area() / 16).clamp(1, SAMPLES) as u64;
+    for k in 1..=wanted {
+        // Steps of irrational shares of the height and the width cover the rectangle evenly.
+        let along =
+            |step: u64, side: usize| ((u128::from(k.wrapping_mul(step)) * side as u128) >> 64) as isize;
+        let y = bounds.top + along(0xc13f_a9a9_02a6_328f, bounds.height());
+        let x = bounds.left + along(0x91e1_0da5_c79e_7b1c, bounds.width());
+        if item.holds(y, x) {
+            (keys[len], len) = (item.plane.key_at(y, x), len + 1);
+        }
+    }
+    let keys = &mut keys[..len.max(1)];
+    keys.sort_unstable();
+    let pair = |rank: usize| [keys[rank], keys[keys.len() - 1 - rank]];
+    // On a page that is mostly blank, only the sample's extremes differ.
+    Some(pair((keys.len() / 16 + 2).min((keys.len() - 1) / 2)))
+        .filter(|[low, high]| low < high)
+        .unwrap_or(pair(0))
+}
+
+/// How far the search for wild values has come.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Wild {
+    /// The tails are being searched for, among keys without their spare bits.
+    Searching([Search; 2]),
+    /// Some pixels may lie beyond these fences. The extremes of the rest are still to be found.
+    Fenced([i64; 2]),
+    /// Pixels are clipped to this range of keys.
+    Clipped([i64; 2]),
+    None,
+}
+
+impl Wild {
+    /// Starts the search among keys that lie between the `extremes`.
+    pub fn new(dtype: Dtype, extremes: [i64; 2], digit: u32) -> Self {
+        Self::Searching([Search::new(extremes.map(|key| key >> dtype.spare_bits()), digit); 2])
+    }
+
+    /// As [`Self::new`], unless the census proves that no pixel is wild. It does if the tails lie
+    /// beyond the guess, and the extremes lie within even the guess's fences.
+    pub fn after_census(dtype: Dtype, census: Census, guess: Option<[i64; 2]>, digit: u32) -> Self {
+        let [least, greatest] = census.extremes;
+        let is_inside_tails =
+            census.tails.iter().all(|&count| count as u64 > tail_rank(census.pixels as u64));
+        match guess.and_then(|guess| fences(dtype, guess)) {
+            _ if least >= greatest => Self::None,
+            Some([low, high]) if is_inside_tails && low <= least && greatest <= high => Self::None,
+            _ => Self::new(dtype, census.extremes, digit),
+        }
+    }
+
+    /// Counts the region's pixels in `area` for the search. The first pass serves both tails.
+    pub fn count(searches: [Search; 2], item: &Item, area: Rect, findings: &mut Findings) -> Result<()> {
+        let (inside, spare) = (item.inside(area)?, item.plane.dtype.spare_bits());
+        for (index, search) in
+            searches.into_iter().enumerate().take(if searches[0] == searches[1] { 1 } else { 2 })
+        {
+            let bins = item.plane.read(area, move |value| search.bin(value.key >> spare))?;
+            findings.add_bins(index, search, bins, inside.as_ref(), area)?;
+        }
+        Ok(())
+    }
+
+    /// The next state, once [`Self::count`] has seen a whole region whose keys lie between the `extremes`.
+    pub fn narrow(searches: [Search; 2], findings: &Findings, dtype: Dtype, extremes: [i64; 2]) -> Self {
+        let shared = searches[0] == searches[1];
+        let lower = searches[0].narrow(findings.histogram(0), tail_rank);
+        let upper = searches[1].narrow(findings.histogram(usize::from(!shared)), |n| n - 1 - tail_rank(n));
+        let (Some(lower), Some(upper)) = (lower, upper) else {
+            return Self::None;
+        };
+        let (Some(low), Some(high)) = (lower.found(), upper.found()) else {
+            return Self::Searching([lower, upper]);
+        };
+        // The spare bits of a negative float's key are ones.
+        let key = |short: i64| short << dtype.spare_bits() | short >> 63 & ((1 << dtype.spare_bits()) - 1);
+        match fences(dtype, [key(low), key(high)]) {
+            Some([low, high]) if low <= extremes[0] && extremes[1] <= high => Self::None,
+            // A first histogram with a bin for each value also shows the extremes of the rest.
+            Some([low, high]) if shared && searches[0].is_first_and_fine() => {
+                let bins = findings.histogram(0).iter().enumerate().filter(|(_, count)| **count > 0);
+                let keys = bins.map(|(bin, _)| key(searches[0].least + bin as i64));
+                let is_tame = |key: &i64| (low..=high).contains(key);
+                match (keys.clone().find(is_tame), keys.clone().rfind(is_tame)) {
+                    (Some(least), Some(greatest)) if !keys.clone().all(|key| is_tame(&key)) => {
+                        Self::Clipped([least, greatest])
+                    }
+                    _ => Self::None,
+                }
+            }
+            Some(fences) => Self::Fenced(fences),
+            None => Self::None,
+        }
+    }
+}
