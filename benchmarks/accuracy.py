@@ -1,4 +1,7 @@
-"""Run the papers' protocols on a folder of databases, and print the accuracies as Markdown tables.
+"""Measure accuracy on a folder of databases, and print it as Markdown tables.
+
+The first table is the default classifier's, when the test images alone are changed. The others
+follow the papers' protocols.
 
 Half of each class trains, over random splits. Bins, scaling and classifiers are learnt from the
 training half alone. Describing an image learns nothing, so each is described once for all splits.
@@ -7,6 +10,7 @@ training half alone. Describing an image learns nothing, so each is described on
 import argparse
 import time
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +18,8 @@ from sklearn.base import clone
 
 import databases
 from methods import PUBLISHED, SUITES
+from sklbp import learn
+from sklbp.learn._hue import fill_in
 
 CONDITIONS = [*databases.CHANGES, *databases.INVERSIONS]
 
@@ -28,9 +34,35 @@ def accuracy(classifier, train_rows, test_rows, labels, splits):
     return 100 * np.mean(scores)
 
 
+def grid_of(database):
+    return (2, 2) if database == "orl_faces" else None
+
+
+def camera_table(root, names, conditions, make_splits):
+    """Train `TextureClassifier` on the clean images, and test it on changed ones."""
+    print(f"\n| Database | `augment` | {' | '.join(conditions)} | sure and wrong |")
+    print("| --- | --- |" + " ---: |" * (1 + len(conditions)))
+    for name in names:
+        (images, labels), grid = databases.load(root, name), grid_of(name)
+        features = learn.SurfaceLBP(grid=grid)
+        tests = [features.transform(databases.changed(images, each)) for each in conditions]
+        for augment in True, False:
+            results = []
+            for train in make_splits(labels):
+                model = learn.TextureClassifier(grid=grid, augment=augment)
+                model.fit(list(compress(images, train)), labels[train])
+                for rows in tests:
+                    odds = model.classifier_.predict_proba(fill_in(rows[~train], model.mean_hues_))
+                    right = model.classes_[odds.argmax(axis=1)] == labels[~train]
+                    results.append([right.mean(), np.mean(~right & (odds.max(axis=1) > 0.9))])
+            right, sure_and_wrong = 100 * np.reshape(results, (-1, len(tests), 2)).mean(axis=0).T
+            cells = " | ".join(f"{each:.1f}" for each in [*right, sure_and_wrong.max()])
+            print(f"| {name} | {augment} | {cells} |", flush=True)
+
+
 def table(root, database, methods, conditions, make_splits):
     images, labels = databases.load(root, database)
-    grid, splits = (2, 2) if database == "orl_faces" else None, list(make_splits(labels))
+    grid, splits = grid_of(database), list(make_splits(labels))
     cells = {name: [] for name in methods}
     clean = {}
 
@@ -47,7 +79,7 @@ def table(root, database, methods, conditions, make_splits):
             rows, _ = describe(changed, cache, method.features)
             train_rows = (
                 describe(images, clean, method.features)[0]
-                if condition in databases.INVERSIONS
+                if condition not in databases.CHANGES
                 else rows
             )
             score = accuracy(method.classifier(4 if grid else 1), train_rows, rows, labels, splits)
@@ -71,25 +103,26 @@ def main():
         "root", type=Path, help=f"holds any of the folders {', '.join(databases.NAMES)}"
     )
     parser.add_argument("--databases", nargs="+", help="these, or any folders of classes in it")
-    parser.add_argument("--suite", choices=SUITES, default="all")
+    parser.add_argument("--suite", choices=["camera", *SUITES], help="default: camera, all")
     parser.add_argument("--match", default="", help="only the methods whose name holds this")
-    parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=CONDITIONS)
+    parser.add_argument("--conditions", nargs="+", choices=[*CONDITIONS, *databases.CAMERAS])
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
     names = args.databases or [name for name in databases.NAMES if (args.root / name).is_dir()]
     if not names:
         parser.error(f"{args.root} holds none of {', '.join(databases.NAMES)}")
-    methods = {name: method for name, method in SUITES[args.suite].items() if args.match in name}
-    print("Accuracy in percent, with the published figure in brackets; ms to describe an image.")
+    make_splits = partial(databases.splits, count=args.splits, first_seed=args.first_seed)
+    if args.suite == "camera" or not (args.suite or args.match or args.conditions):
+        conditions = args.conditions or ["clean", *databases.CAMERAS]
+        camera_table(args.root, names, conditions, make_splits)
+    if args.suite == "camera":
+        return
+    suite = SUITES[args.suite or "all"]
+    methods = {name: method for name, method in suite.items() if args.match in name}
+    print("\nAccuracy in percent, with the published figure in brackets; ms to describe an image.")
     for name in names:
-        table(
-            args.root,
-            name,
-            methods,
-            args.conditions,
-            partial(databases.splits, count=args.splits, first_seed=args.first_seed),
-        )
+        table(args.root, name, methods, args.conditions or CONDITIONS, make_splits)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from sklbp._files import read_image
 from sklbp.datasets import load_folder
@@ -14,6 +15,9 @@ NAMES = ("kth_tips", "brodatz", "corel1k", "orl_faces")
 
 def load(root, name):
     """Return the 8-bit grey or RGB images of one database, and their labels."""
+    if name == "kth_tips_dim":
+        images, labels = load(root, "kth_tips")
+        return [as_bytes(image / 4) for image in images], labels
     if name != "brodatz":
         paths, labels = load_folder(Path(root, name))
         return [read_image(path) for path in paths], labels
@@ -23,6 +27,10 @@ def load(root, name):
         read_image(sheet)[:639, :639].reshape(3, 213, 3, 213).swapaxes(1, 2) for sheet in sheets
     ]
     return list(np.reshape(tiles, (-1, 213, 213))), np.repeat([sheet.stem for sheet in sheets], 9)
+
+
+def as_bytes(values):
+    return values.round().clip(0, 255).astype("u1")
 
 
 def resized(picture, factor):
@@ -45,12 +53,7 @@ def rescaled(image, rng):
 
 def noisy(variance):
     def add_noise(image, rng):
-        return (
-            (image + rng.normal(0, 255 * variance**0.5, image.shape))
-            .round()
-            .clip(0, 255)
-            .astype("u1")
-        )
+        return as_bytes(image + rng.normal(0, 255 * variance**0.5, image.shape))
 
     return add_noise
 
@@ -64,6 +67,21 @@ def compressed(quality):
     return compress
 
 
+def blurred(sigma):
+    return lambda image, rng: as_bytes(ndimage.gaussian_filter(image / 1, sigma, axes=(0, 1)))
+
+
+def zoomed(factor):
+    return lambda image, rng: np.asarray(resized(Image.fromarray(image), factor))
+
+
+def with_hot_pixels(image, rng):
+    """Store the image in 16 bits, and set ten pixels to the largest value."""
+    image = image.astype("u2")
+    image[rng.integers(len(image), size=10), rng.integers(image.shape[1], size=10)] = 65535
+    return image
+
+
 #: These change every image, in training and in testing.
 CHANGES = {
     "clean": lambda image, rng: image,
@@ -72,7 +90,17 @@ CHANGES = {
     **{f"noise-{variance}": noisy(variance) for variance in (0.02, 0.04, 0.06, 0.08, 0.1)},
     **{f"jpeg-{quality}": compressed(quality) for quality in (90, 70, 50, 30)},
 }
-#: These change the test images alone.
+#: These change the test images alone, as another camera would.
+CAMERAS = {
+    "blur-0.7": blurred(0.7),
+    "blur-1.2": blurred(1.2),
+    "test-jpeg-50": compressed(50),
+    "noise-sigma-5": noisy((5 / 255) ** 2),
+    "zoom-0.8": zoomed(0.8),
+    "zoom-1.3": zoomed(1.3),
+    "hot-pixels": with_hot_pixels,
+}
+#: So do these.
 INVERSIONS = {
     "inverted": lambda image, rng: 255 - image,
     "inverted-sqrt": lambda image, rng: 255 - np.sqrt(image, dtype=float),
@@ -81,7 +109,7 @@ INVERSIONS = {
 
 def changed(images, condition):
     rng = np.random.default_rng(0)
-    return [(CHANGES | INVERSIONS)[condition](image, rng) for image in images]
+    return [(CHANGES | CAMERAS | INVERSIONS)[condition](image, rng) for image in images]
 
 
 def splits(labels, count, first_seed=0):

@@ -65,7 +65,9 @@ class Described(learn.SurfaceLBP):
 
 def default(cells):
     features = Described(grid=None if cells == 1 else int(cells**0.5))
-    return make_pipeline(FunctionTransformer(list), learn.TextureClassifier(features))
+    return make_pipeline(
+        FunctionTransformer(list), learn.TextureClassifier(features, augment=False)
+    )
 
 
 def surface_without(pattern):
@@ -78,8 +80,8 @@ def surface_without(pattern):
 
 
 OURS = {
-    "`TextureClassifier()`": Method(learn.SurfaceLBP(), default),
-    "`TextureClassifier(LCoLBP())`": lcolbp(whitened(1)),
+    "`TextureClassifier(augment=False)`": Method(learn.SurfaceLBP(), default),
+    "`TextureClassifier(LCoLBP(), augment=False)`": lcolbp(whitened(1)),
     "2D-LCoLBP, SVM": lcolbp(SVC(kernel=linear)),
 }
 ALL = OURS | {
@@ -112,7 +114,7 @@ SORTED = {"LBP, NN": ALL["LBP, NN"]} | {
     for ties in ("ge", "split")
 }
 ABLATION = {
-    "`TextureClassifier()`": OURS["`TextureClassifier()`"],
+    "`TextureClassifier(augment=False)`": OURS["`TextureClassifier(augment=False)`"],
     **{
         f"without {part}": surface_without(f"{part}_")
         for part in ("order", "shape", "direction", "hue")

@@ -9,16 +9,33 @@ from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 from sklbp import learn
+from sklbp.datasets import load_textures
 from sklbp.learn._base import FORMAT_VERSION
+
+
+def stored(version):
+    return pickle.loads(
+        (Path(__file__).parent / "stored" / f"format-{version}.pickle").read_bytes()
+    )
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_stored_models_give_the_same_results(version):
-    cases = pickle.loads(
-        (Path(__file__).parent / "stored" / f"format-{version}.pickle").read_bytes()
-    )
+    cases = stored(version)
     assert {type(model).__name__ for model, *_ in cases} <= set(learn.__all__)
     for model, method, X, expected in cases:
         assert_allclose(getattr(model, method)(X), expected, rtol=1e-6, atol=1e-12)
+
+
+def test_a_model_without_familiarity_says_to_refit_and_then_has_it():
+    cases = [(model, X) for model, _, X, _ in stored(1) if hasattr(model, "familiarity")]
+    assert cases
+    for model, X in cases:
+        with pytest.raises(ValueError, match="refit"):
+            model.familiarity(X)
+        if isinstance(model, learn.TextureClassifier):
+            images, labels = load_textures(n_per_class=2, size=48)
+            assert clone(model).fit(images, labels).familiarity(images).shape == (8,)

@@ -13,10 +13,10 @@ from ._workers import Workers
 
 #: A fold holds out one image in five. Folds are added until this many images have been held out.
 _FOLDS, _ENOUGH = 5, 1000
-#: The lift that is assumed until held-out rows say otherwise, and the most that they can ask for.
-_USUAL_LIFT, _MOST_LIFT = 0.6, 1.2
+#: The factors of a class's `needs` that are assumed until held-out rows say otherwise.
+_USUAL_FACTORS = np.array([0.6, 0.1])
 #: A smaller gain in the mean probability of the right class is no reason to prefer a model.
-_LEAST_GAIN = 0.015
+_LEAST_GAIN = 0.03
 
 
 class HeldOut(NamedTuple):
@@ -27,8 +27,8 @@ class HeldOut(NamedTuple):
     nearest: Array
     targets: Array
     weights: Array
-    #: For each image, the `rarity` of each class in its model.
-    rarities: Array
+    #: For each image, the `needs` of the classes in its model.
+    needs: Array
 
 
 def _folds(originals: Examples) -> list[Examples]:
@@ -48,58 +48,59 @@ def held_out(
 ) -> HeldOut | None:
     """Cross-validate on the images, if any can be held out. `fitted` fits a model to each set."""
     tests = _folds(examples[examples.is_original].weighted(shares))
-    trains = [examples[~np.isin(examples.sources, test.index)] for test in tests]
+    trains = [examples[~np.isin(examples.sources, test.index)].thinned() for test in tests]
     results = [
         (
             *ridge.scores(test.rows, workers),
             test.targets,
             test.weights,
-            np.tile(rarity(train), (len(test), 1)),
+            np.tile(needs(train, shares), (len(test), 1, 1)),
         )
         for test, train, ridge in zip(tests, trains, fitted(trains), strict=True)
     ]
     return HeldOut(*map(np.concatenate, zip(*results, strict=True))) if results else None
 
 
-def rarity(examples: Examples) -> Array:
-    """Return a measure of how poorly each class's few images cover it. Its least is zero."""
-    roots = np.bincount(examples.targets[examples.is_original]) ** -0.5
-    return roots - roots.min()
+def needs(examples: Examples, shares: Array) -> Array:
+    """Return two measures, for each class, of how much its score may have to be lifted.
 
-
-def usual_calibration(classes: int) -> tuple[float, float]:
-    """Return the temperature and lift that suit photographs with one image in each class."""
-    return 0.5 * classes**-0.45, _USUAL_LIFT
-
-
-def calibration(held: HeldOut) -> tuple[float, float]:
-    """Return the temperature and the lift under which the held-out labels are most likely.
-
-    A new image of a class with few images scores less for it than one of a large class does. So
-    each class's score is raised by the lift times its `rarity`.
+    The first is how poorly its few images cover it: a new image of a small class scores less than
+    one of a large class. The second is its share, which a regression that fits every row ignores.
     """
+    roots = np.bincount(examples.targets[examples.is_original]) ** -0.5
+    return np.column_stack([roots - roots.min(), np.log(shares / shares.max())])
+
+
+def usual_calibration(classes: int) -> tuple[float, Array]:
+    """Return what `calibration` would for typical photographs, with one image in each class."""
+    return 0.5 * classes**-0.45, _USUAL_FACTORS
+
+
+def calibration(held: HeldOut) -> tuple[float, Array]:
+    """Return the temperature, and the factors of the `needs`, that make the labels most likely."""
     count, classes = held.scores.shape
     # As in Platt's method, n right answers do not prove an error rate below 1 / (n + 2).
     doubt = 1 / (count + 2)
     wanted = np.where(held.targets[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
     wanted *= held.weights[:, None] / held.weights.mean()
-    # Nothing speaks for a class that was never held out, so it keeps the usual lift meanwhile.
+    # Nothing speaks for a class that was never held out, so it keeps its usual lift meanwhile.
     was_held = np.bincount(held.targets, minlength=classes) > 0
+    usual = held.needs @ _USUAL_FACTORS
 
     def loss(parameters: Array) -> float:
-        log_temperature, lift = parameters
-        scores = held.scores + held.rarities * np.where(was_held, lift, _USUAL_LIFT)
+        log_temperature, factors = parameters[0], parameters[1:]
+        scores = held.scores + np.where(was_held, held.needs @ factors, usual)
         likelihood = (wanted * special.log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
-        return (lift - _USUAL_LIFT) ** 2 - likelihood
+        return ((factors - _USUAL_FACTORS) ** 2).sum() - likelihood
 
-    best = optimize.minimize(loss, [-2, _USUAL_LIFT], bounds=[(-6, 3), (0, _MOST_LIFT)]).x
-    return float(np.exp(best[0])), float(best[1])
+    best = optimize.minimize(loss, [-2, *_USUAL_FACTORS], bounds=[(-6, 3), (0, 1.2), (0, 20)]).x
+    return float(np.exp(best[0])), best[1:]
 
 
 def _misses(held: HeldOut) -> Array:
     """Return the probability that each image gives to the wrong classes."""
-    temperature, lift = calibration(held)
-    probabilities = special.softmax((held.scores + lift * held.rarities) / temperature, axis=1)
+    temperature, factors = calibration(held)
+    probabilities = special.softmax((held.scores + held.needs @ factors) / temperature, axis=1)
     return 1 - probabilities[np.arange(len(held.targets)), held.targets]
 
 
@@ -119,9 +120,9 @@ def is_clearly_better(challenger: HeldOut, holder: HeldOut) -> bool:
 
 
 def strangeness(scores: Array, nearest: Array) -> Array:
-    """Return how far each row is from a clear answer, times how far from the nearest centre."""
+    """Return each row's distance from a clear answer, times that from the nearest centre."""
     ambiguity = np.einsum("ij,ij->i", scores, scores) - 2 * scores.max(axis=1) + 1
-    return np.sqrt(np.maximum(ambiguity, 0)) * -np.log(np.maximum(nearest, 1e-300))
+    return np.sqrt(np.maximum(ambiguity, 0)) * -np.log(nearest)
 
 
 def share_stranger(values: Array, known: Array) -> Array:

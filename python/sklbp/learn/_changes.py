@@ -73,7 +73,11 @@ def canvas_of(item: Planes) -> Canvas:
     flat = pixels.reshape(-1, pixels.shape[-1])
     gain = _depth.gain_to_bytes(np.broadcast_to(flat, (3, *flat.shape)), None)
     unit, origin = (1 / gain, 0.0) if gain else _scale(sample)
-    values = pixels if (unit, origin) == (1, 0) else (pixels.astype(float) - origin) / unit
+    values = pixels
+    if gain != 1:
+        # On a flat ground nothing counts as wild, and so an outlier may not fit in float32.
+        with np.errstate(over="ignore"):
+            values = ((pixels.astype(float) - origin) / unit).clip(-1e9, 1e9)
     sample = (sample - origin) / unit
     contrast = float(abs(sample - sample.mean(axis=1, keepdims=True)).mean())
     return Canvas(
@@ -170,7 +174,9 @@ def _compressed(canvas: Canvas, strength: float, rng: Generator) -> Canvas:
 
     # Deeper data is stretched first, or eight bits could leave nothing of it.
     low, high = (0, 255) if canvas.is_8_bit else canvas.extremes
-    step = (high - low) / 255 or 1
+    if low == high:
+        return canvas
+    step = (high - low) / 255
     pixels = _bytes((canvas.values - low) / step)
     if pixels.ndim == 3 and len(pixels) == 3:
         values = through_jpeg(pixels.transpose(1, 2, 0)).transpose(2, 0, 1)
@@ -209,16 +215,17 @@ Change: TypeAlias = tuple[Callable[[Canvas, float, Generator], Canvas], float, f
 CHANGES: tuple[Change, ...] = (
     (_defocused, 2 / 3, 1),
     (_noisy, 0.5, 1),
-    (_compressed, 0.5, 1),
+    (_compressed, 1 / 3, 2 / 3),
     (_rescaled, 0.5, 1),
     (_degraded, 0, 1),
     (_denoised, 0, 1),
     (_defocused, 1 / 3, 2 / 3),
     (_noisy, 0, 0.5),
     (_rescaled, 0, 0.5),
-    (_compressed, 0, 0.5),
+    (_compressed, 2 / 3, 1),
     (_shaken, 0, 1),
     (_sharpened, 0, 1),
+    (_compressed, 0, 1 / 3),
     (_defocused, 0, 1 / 3),
 )
 #: A further change, for features that do not depend on where things are in the image.

@@ -167,6 +167,9 @@ class TextureClassifier(ClassifierMixin, Estimator):
                 return copier.rows(examples, kept[examples.index], workers, bar)
 
         classifier = WhitenedKernelClassifier(class_weight=self.class_weight, n_jobs=self.n_jobs)
+        if augment:
+            # Copies bring more centres, so fewer directions keep prediction as quick.
+            classifier.set_params(n_components=256)
         self.classifier_ = classifier._fit(rows, labels, weights, copies if augment else None)
         self.features_, self.mean_hues_, self.classes_ = features, hues, classifier.classes_
         return self

@@ -11,6 +11,9 @@ from sklearn.utils.class_weight import compute_class_weight
 from .. import _checks
 from ..feature._arrays import Array
 
+#: The whitening and the cross-validation learn no more from a greater number of images.
+ENOUGH_IMAGES = 10_000
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -55,6 +58,14 @@ class Examples:
     def sample(self, count: int) -> "Examples":
         """Return at most `count` examples, as evenly from the classes as their sizes allow."""
         return self[np.argsort(self.turns, kind="stable")[:count]]
+
+    def thinned(self) -> "Examples":
+        """Return the copies and `ENOUGH_IMAGES` of the images, with at least one of each class."""
+        count = max(ENOUGH_IMAGES, self.targets.max() + 1)
+        if self.is_original.sum() <= count:
+            return self
+        kept = self[self.is_original].sample(count).index
+        return self[np.isin(self.index, kept) | ~self.is_original]
 
     def weighted(self, shares: Array) -> "Examples":
         """Return the examples with weights of mean 1, of which each class has the given share."""

@@ -13,7 +13,7 @@ from .. import _checks
 from ..feature._arrays import Array
 from . import _calibration
 from ._base import Estimator, check_labels, thread_count
-from ._examples import Examples, checked_weights, class_shares, distinct_examples
+from ._examples import ENOUGH_IMAGES, Examples, checked_weights, class_shares, distinct_examples
 from ._ridge import Ridge, fit_ridge
 from ._whitening import WIDEST, narrowed, whitening
 from ._workers import Workers, one_blas_thread
@@ -22,8 +22,12 @@ from ._workers import Workers, one_blas_thread
 Copies: TypeAlias = Callable[[Examples, Workers], tuple[Array, Array]]
 
 _FLOATS = [np.float64, np.float32]
+#: The default number of centres where there are too many rows for all to be one.
+_FEWER_CENTERS = 5000
 #: A projection with more numbers than this has fewer directions, and is stored as float32.
 _LARGE_PROJECTION = 4_000_000
+#: How much the directions that tell classes apart are stretched, if they are. See `whitening`.
+_EMPHASIS = 0.2
 
 
 class WhitenedKernelClassifier(ClassifierMixin, Estimator):
@@ -43,7 +47,8 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         The ridge penalty.
     max_centers : int, optional
         The most training rows that become centres of the kernel. All rows still train, at a cost
-        that is linear in their number.
+        that is linear in their number. By default all rows are centres if there are up to 10,000,
+        and 5000 of them if there are more.
     class_weight : 'balanced', dict or None, optional
         By default all classes count equally, however many rows each has. With None all rows do,
         and the probabilities reflect how common each class is. A dict gives each label a factor.
@@ -59,7 +64,7 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     centers_ : (n_centers, n_components) ndarray
         The whitened centres.
     weights_, priors_, lifts_ : ndarray
-        The scores are ``kernel @ weights_ + priors_ + lifts_``. The lifts favour small classes.
+        The scores are ``kernel @ weights_ + priors_ + lifts_``. The lifts even out the classes.
     temperature_ : float
         Probabilities are the softmax of the scores over this. It is fitted on held-out rows.
     strangeness_ : ndarray
@@ -80,10 +85,10 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     def __init__(
         self,
         *,
-        n_components: int = 256,
+        n_components: int = 384,
         gamma: float = 1.0,
         alpha: float = 0.01,
-        max_centers: int = 4000,
+        max_centers: int | None = None,
         class_weight: str | dict[Any, float] | None = "balanced",
         n_jobs: int | None = -1,
     ) -> None:
@@ -106,8 +111,9 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         return self._fit(X, y, sample_weight, None)
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any, copies: Copies | None) -> Self:
-        for name in "n_components", "max_centers":
-            _checks.whole(name, getattr(self, name))
+        _checks.whole("n_components", self.n_components)
+        if self.max_centers is not None:
+            _checks.whole("max_centers", self.max_centers)
         for name in "gamma", "alpha":
             _checks.real(name, getattr(self, name), 1e-6, 1e6)
         threads = thread_count(self.n_jobs)
@@ -131,15 +137,21 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         width, images = examples.matrix.shape[1], int(examples.is_original.sum())
         # A large projection takes at most a quarter of the memory that the images' rows do.
         count = int(min(self.n_components, max(_LARGE_PROJECTION // width, images // 2, 1)))
+        centers = int(self.max_centers or (images if images <= ENOUGH_IMAGES else _FEWER_CENTERS))
         basis = None
         if width > WIDEST:
             examples, origin, basis = narrowed(examples, workers)
 
+        def whitened(part: Examples) -> tuple[Array, Array]:
+            # Where not every row can be a centre, the kernel needs help to find the classes.
+            is_crowded = images > centers or not part.is_original.all()
+            mean, projection = whitening(part, shares, count, _EMPHASIS if is_crowded else 0)
+            return mean, projection * self.gamma**0.5
+
         def fitted(training_sets: list[Examples]) -> Iterator[Ridge]:
-            spaces = workers.imap(lambda each: whitening(each, shares, count), training_sets)
-            for each, (mean, projection) in zip(training_sets, spaces, strict=True):
-                space = mean, projection * self.gamma**0.5
-                yield fit_ridge(each, shares, space, self.alpha, int(self.max_centers), workers)
+            spaces = workers.imap(whitened, training_sets)
+            for each, space in zip(training_sets, spaces, strict=True):
+                yield fit_ridge(each, shares, space, self.alpha, centers, workers)
 
         held = _calibration.held_out(examples, shares, fitted, workers)
         if held and images < len(examples) and _calibration.could_gain(held):
@@ -150,10 +162,10 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
                 examples, held = originals, plain
         (ridge,) = fitted([examples])
         if held:
-            temperature, lift = _calibration.calibration(held)
+            temperature, factors = _calibration.calibration(held)
             known = np.sort(_calibration.strangeness(held.scores, held.nearest))
         else:
-            (temperature, lift), known = _calibration.usual_calibration(len(shares)), np.empty(0)
+            (temperature, factors), known = _calibration.usual_calibration(len(shares)), np.empty(0)
         mean, projection = ridge.mean, ridge.projection
         if basis is not None:
             mean, projection = origin + basis @ mean, workers.run(np.matmul, basis, projection)
@@ -161,7 +173,7 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
                 projection = projection.astype(np.float32)
         self.mean_, self.projection_ = mean, projection
         self.centers_, self.weights_, self.priors_ = ridge.centers, ridge.weights, ridge.priors
-        self.lifts_ = lift * _calibration.rarity(examples)
+        self.lifts_ = _calibration.needs(examples, shares) @ factors
         self.temperature_, self.strangeness_ = temperature, known
         self.n_copies_ = len(examples) - images
 

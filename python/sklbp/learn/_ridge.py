@@ -3,18 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from ..feature._arrays import Array
+from . import _cholesky
 from ._examples import Examples
 from ._workers import Workers
 
-#: The most changed copies that become centres. Each centre costs time in every prediction.
+#: So many changed copies become centres, or a quarter as many as images do if that is more.
 _COPY_CENTERS = 1000
-#: A further penalty on those centres, so that the images' own explain all that they can.
+#: A further penalty on centres that are changed copies, so that the images explain all they can.
 _COPY_PENALTY = 0.03
 #: Rows whose kernel is held at a time.
 _CHUNK = 2048
+#: A system with more centres than this is solved in float32 if it can be, at twice the speed.
+_LARGE = 3000
+#: Float32 needs this much on the diagonal, to outweigh its rounding.
+_LEAST_SINGLE_PENALTY = 0.002
 
 
 class Ridge(NamedTuple):
@@ -51,62 +55,88 @@ def fit_ridge(
     workers: Workers,
 ) -> Ridge:
     """Regress the classes' indicators on the rows, with each class weighted by its share."""
-    (mean, projection), examples = whitening, examples.weighted(shares)
+    mean, projection = whitening
+    order = np.lexsort((examples.turns, ~examples.is_original))
+    images = int(examples.is_original.sum())
+    own = min(images, max_centers)
+    # Few copies become centres, since each centre costs time in every prediction.
+    copies = order[images:][: max(_COPY_CENTERS, own // 4)]
+    chosen = np.concatenate([order[:own], copies])
+    if own == images and len(chosen) > _LARGE:
+        # With so many images, the other copies would add much time and little else.
+        examples, chosen = examples[chosen], np.arange(len(chosen))
+    examples = examples.weighted(shares)
     points = np.vstack(
         workers.blocks(lambda part: (examples[part].rows - mean) @ projection, len(examples))
     )
-    order = np.lexsort((examples.turns, ~examples.is_original))
-    originals = int(examples.is_original.sum())
-    own, copies = order[:originals][:max_centers], order[originals:][:_COPY_CENTERS]
-    chosen = np.concatenate([own, copies])
     centers = points[chosen]
-
-    def kernel_of(points: Array) -> Array:
-        kernel = np.empty((len(points), len(centers)))
-        workers.blocks(
-            lambda part: _gaussian(points[part], centers, kernel[part]), len(points), 128
-        )
-        return kernel
-
-    def wanted(part: Examples) -> Array:
-        return (part.targets[:, None] == np.arange(len(shares))) - shares
-
-    system = kernel_of(centers)
-    diagonal = np.einsum("ii->i", system)
     if len(chosen) == len(examples):
-        right = wanted(examples[chosen])
-        diagonal += alpha / examples.weights[chosen]
+        system, right = _exact_equations(examples[chosen], centers, shares, alpha, workers)
     else:
-        # The same regression on all rows, within the span of the centres (Nyström's method).
-        right = np.zeros((len(chosen), len(shares)))
-        system *= alpha
-        for start in range(0, len(examples), _CHUNK):
-            chunk = examples[start : start + _CHUNK]
-            kernel, roots = kernel_of(points[start : start + _CHUNK]), np.sqrt(chunk.weights)
-            kernel *= roots[:, None]
-            _add_products(system, right, kernel, wanted(chunk) * roots[:, None], workers)
-        # Equal centres would make the system singular.
-        diagonal += 1e-12 * diagonal.sum()
-        diagonal[len(own) :] += _COPY_PENALTY
-    lower = workers.run(np.linalg.cholesky, system)
-    weights = linalg.cho_solve((lower.T, False), right, check_finite=False)
-    return Ridge(mean, projection, centers, weights, shares)
+        system, right = _nystrom_equations(examples, points, centers, shares, alpha, workers)
+        np.einsum("ii->i", system)[own:] += _COPY_PENALTY
+    return Ridge(mean, projection, centers, _cholesky.solve(system, right, workers), shares)
 
 
-def _add_products(
-    system: Array, right: Array, kernel: Array, wanted: Array, workers: Workers
-) -> None:
-    """Add rows to the normal equations. Only the lower triangle of `system` is kept right."""
+def _wanted(examples: Examples, shares: Array) -> Array:
+    return (examples.targets[:, None] == np.arange(len(shares))) - shares
 
-    def panel(part: slice) -> None:
-        system[part, : part.stop] += kernel[:, part].T @ kernel[:, : part.stop]
-        right[part] += kernel[:, part].T @ wanted
 
-    workers.blocks(panel, len(system), 256)
+def _exact_equations(
+    examples: Examples, points: Array, shares: Array, alpha: float, workers: Workers
+) -> tuple[Array, Array]:
+    """Return both sides of the equations for the weights, where every row is a centre."""
+    penalties = alpha / examples.weights
+    if len(points) > _LARGE and alpha >= _LEAST_SINGLE_PENALTY:
+        points, penalties = points.astype(np.float32), penalties.clip(_LEAST_SINGLE_PENALTY)
+    system = _lower_kernel(points, workers)
+    np.einsum("ii->i", system)[:] += penalties
+    return system, _wanted(examples, shares)
+
+
+def _nystrom_equations(
+    examples: Examples, points: Array, centers: Array, shares: Array, alpha: float, workers: Workers
+) -> tuple[Array, Array]:
+    """Return those of the same regression on all rows, within the span of fewer centres."""
+    system, right = _lower_kernel(centers, workers), np.zeros((len(centers), len(shares)))
+    system *= alpha
+    buffer = np.empty((min(_CHUNK, len(points)), len(centers)))
+
+    def add(chunk: slice) -> None:
+        roots = np.sqrt(examples.weights[chunk])[:, None]
+        kernel, wanted = buffer[: len(roots)], _wanted(examples[chunk], shares) * roots
+
+        def fill(part: slice) -> None:
+            _gaussian(points[chunk][part], centers, kernel[part])[:] *= roots[part]
+
+        def multiply(part: slice) -> None:
+            system[part, : part.stop] += kernel[:, part].T @ kernel[:, : part.stop]
+            right[part] += kernel[:, part].T @ wanted
+
+        workers.blocks(fill, len(kernel), 256)
+        workers.blocks(multiply, len(centers), 256)
+
+    for start in range(0, len(points), _CHUNK):
+        add(slice(start, start + _CHUNK))
+    # Equal centres would make the system singular.
+    np.einsum("ii->i", system)[:] += 1e-12 * np.trace(system)
+    return system, right
+
+
+def _lower_kernel(points: Array, workers: Workers) -> Array:
+    """Return the kernel between the points. Only its lower triangle is complete."""
+    kernel = np.zeros((len(points), len(points)), points.dtype)
+
+    def fill(part: slice) -> None:
+        kernel[part, : part.stop] = _gaussian(points[part], points[: part.stop])
+
+    workers.blocks(fill, len(points), 256)
+    return kernel
 
 
 def _gaussian(points: Array, centers: Array, out: Array | None = None) -> Array:
     exponents = np.matmul(2 * points, centers.T, out)
     exponents -= np.einsum("ij,ij->i", points, points)[:, None]
     exponents -= np.einsum("ij,ij->i", centers, centers)
-    return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+    # The floor keeps products of kernels out of float32's subnormal numbers, which are slow.
+    return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)

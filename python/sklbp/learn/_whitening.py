@@ -9,19 +9,18 @@ from ..feature._arrays import Array
 from ._examples import Examples
 from ._workers import Workers
 
-#: The whitening is learnt from at most this many images, and as many copies.
-_MOST_ROWS = 10_000
 #: Wider rows are first reduced to this many coordinates, or one for each image up to twice this.
 WIDEST = 1536
-#: A direction that tells classes apart is stretched by its whitened variance to this power.
-_EMPHASIS = 0.2
 
 
-def whitening(examples: Examples, shares: Array, count: int) -> tuple[Array, Array]:
-    """Return the mean, and a projection on at most `count` directions of total variance 1."""
-    if examples.is_original.sum() > _MOST_ROWS:
-        originals = examples[examples.is_original].sample(_MOST_ROWS)
-        examples = examples[np.isin(examples.index, originals.index) | ~examples.is_original]
+def whitening(
+    examples: Examples, shares: Array, count: int, emphasis: float
+) -> tuple[Array, Array]:
+    """Return the mean, and a projection on at most `count` directions of total variance 1.
+
+    A direction that tells classes apart is stretched by its variance to the power of `emphasis`.
+    """
+    examples = examples.thinned()
     targets, weights = examples.targets, examples.weighted(shares).weights / len(examples)
     rows = examples.rows.astype(float, copy=False)
     is_constant = (rows == rows[0]).all()
@@ -49,7 +48,7 @@ def whitening(examples: Examples, shares: Array, count: int) -> tuple[Array, Arr
     sphering = np.linalg.solve(np.linalg.cholesky(span.T @ within @ span), span.T)
     variances, directions = np.linalg.eigh(sphering @ total @ sphering.T)
     kept = np.flatnonzero(variances > 1e-10 * variances[-1])[-count:]
-    stretch = np.maximum(variances[kept], 1) ** _EMPHASIS
+    stretch = np.maximum(variances[kept], 1) ** emphasis
     stretch /= np.sqrt(variances[kept] @ stretch**2)
     projection = sphering.T @ (directions[:, kept] * stretch)
     return mean, projection if basis is None else basis @ projection
