@@ -8,8 +8,9 @@ import skimage.feature
 from numpy.testing import assert_array_equal
 
 import sklbp
-from samples import page, texture
+from samples import METHODS, page, texture
 from sklbp import _register, feature
+from sklbp.feature import _drop_in
 
 ORIGINAL = skimage.feature.local_binary_pattern
 
@@ -21,9 +22,9 @@ def calls(monkeypatch):
     if not _register._same_arithmetic():
         sklbp.unregister()
         pytest.skip("this build of scikit-image fuses multiplies, so nothing is routed")
-    seen, ours = [], feature.local_binary_pattern
+    seen, ours = [], _drop_in.compute
     monkeypatch.setattr(
-        feature, "local_binary_pattern", lambda *args: seen.append(args) or ours(*args)
+        _drop_in, "compute", lambda *args, **kw: seen.append(args) or ours(*args, **kw)
     )
     yield seen
     sklbp.unregister()
@@ -36,7 +37,7 @@ def calls(monkeypatch):
         (page() > 99, 8.0, 1.5, "Default", True),
         (texture(), 31, 3, "ror", True),
         (texture(), 128, 3, "nri_uniform", True),
-        (page() / 255, 8, 1, "default", False),
+        (page() / 255, 8, 1, "default", True),
         (page(), 32, 2, "default", False),
         (page(), 140, 2, "nri_uniform", False),
         (page(), 8, 0, "uniform", False),
@@ -48,6 +49,21 @@ def test_results_are_as_before(calls, image, P, R, method, routed):
         actual = skimage.feature.local_binary_pattern(image, P=P, R=R, method=method)
         assert_array_equal(actual, ORIGINAL(image, P, R, method), strict=True)
     assert len(calls) == routed
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("method", [*METHODS, "var"])
+def test_floats_keep_their_noise_and_their_warning(calls, dtype, method):
+    image = (np.hstack([page(), texture()]) / 255).astype(dtype)
+    image[5:9, 5:9], image[20:24, 5:9], image[40, 7] = np.inf, -np.inf, np.nan
+    image[50:60, :30] *= np.finfo(dtype).smallest_subnormal * 9
+    for P, R in (8, 1), (13, 2.5):
+        with pytest.warns(UserWarning, match="floating-point images") as caught:
+            actual = skimage.feature.local_binary_pattern(image, P, R, method)
+        assert len(caught) == 1
+        with warnings.catch_warnings(action="ignore"):
+            assert_array_equal(actual, ORIGINAL(image, P, R, method), strict=True)
+    assert len(calls) == 2
 
 
 def test_errors_are_as_before(calls):
@@ -63,8 +79,8 @@ def test_a_worker_process_that_is_sent_the_function_runs_ours(calls):
     def count_calls(function):
         from unittest import mock
 
-        ours = sklbp.feature.local_binary_pattern
-        with mock.patch("sklbp.feature.local_binary_pattern", wraps=ours) as spy:
+        ours = sklbp.feature._drop_in.compute
+        with mock.patch("sklbp.feature._drop_in.compute", wraps=ours) as spy:
             function(np.eye(9, dtype=int), 8, 1)
         return spy.call_count
 

@@ -129,7 +129,12 @@ def split_color(
     planes: _Array, mask: _Array | None, gain: float | None, gray: _Array, hues: _Array | None
 ) -> bool: ...
 def local_binary_pattern(
-    image: _Array, points: int, radius: float, method: str, out: _Array, workers: int | None
+    image: _Array,
+    ring: tuple[int, float],
+    method: str,
+    tolerant: bool,
+    out: _Array,
+    workers: int | None,
 ) -> None: ...
 def lbp_codes(
     image: _Array,

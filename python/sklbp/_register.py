@@ -8,6 +8,7 @@ import skimage.feature
 from skimage.feature.texture import local_binary_pattern as _original
 
 from . import feature
+from .feature import _drop_in
 
 #: The names that have been set in `skimage.feature`, and what that module itself held for them.
 _replaced: dict[str, Any] = {}
@@ -18,8 +19,8 @@ _MOST_POINTS = {"default": 31, "ror": 31, "nri_uniform": 128, "uniform": 1024, "
 def register() -> None:
     """Add our functions to ``skimage.feature``, and speed up its ``local_binary_pattern``.
 
-    That function then runs ours wherever the two are identical, on integer and boolean images, and
-    its own code otherwise. No result changes. Call this before any
+    That function then runs on our core, with scikit-image's own arithmetic. No result changes, and
+    float images still get its warning. Call this before any
     ``from skimage.feature import local_binary_pattern``, which keeps the function that it found.
 
     A worker process that is sent the function gets the speed too. One that imports scikit-image
@@ -59,14 +60,17 @@ def unregister() -> None:
 def local_binary_pattern(image: Any, P: Any, R: Any, method: Any = "default") -> Any:
     """Run our function where it is identical to scikit-image's, and theirs elsewhere."""
     if _is_identical(image, P, R, method):
-        return feature.local_binary_pattern(image, P, R, method)
+        if image.dtype.kind == "f":
+            # One pixel is enough to draw scikit-image's own warning about floats.
+            _original(image[:1, :1], 1, 1)
+        return _drop_in.compute(image, P, R, method, None, tolerant=False)
     return _original(image, P, R, method)
 
 
 def _is_identical(image: Any, P: Any, R: Any, method: Any) -> bool:
     return bool(
         isinstance(image, np.ndarray)
-        and image.dtype.kind in "bui"
+        and image.dtype.kind in "buif"
         and image.ndim == 2
         and image.size
         and all(isinstance(x, int | float | np.integer) and not isinstance(x, bool) for x in (P, R))

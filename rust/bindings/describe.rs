@@ -143,9 +143,7 @@ pub fn describe_labels<'py>(
         (label_image.py(), stack(&label_image)?, (&images.0, images.1.as_ref()));
     let (pixels, search) = (image.len(), 8 * labels.cuboid().voxels());
     // A plane at a time, where labels are cells.
-    let in_turn = |count: usize,
-                   out: &mut [f64],
-                   describe: &Fill| {
+    let in_turn = |count: usize, out: &mut [f64], describe: &Fill| {
         let parts =
             out.chunks_mut((out.len() / count).max(1)).enumerate().map(|(index, out)| describe(index, out));
         Ok(parts.collect::<Result<Vec<_>>>()?.concat())

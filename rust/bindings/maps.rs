@@ -16,18 +16,18 @@ use crate::maps::drop_in;
 pub fn local_binary_pattern(
     py: Python,
     image: Array,
-    points: usize,
-    radius: f64,
+    ring: (usize, f64),
     method: &str,
+    tolerant: bool,
     out: Array,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let plane = stack(&image)?.first;
+    let (plane, (points, radius)) = (stack(&image)?.first, ring);
     let method = (method != "var").then(|| plans::method(method)).transpose()?;
     let mut out = writable(&out)?;
     let out = out.as_array_mut();
     run(py, workers, plane.rect.area() * 3 * points, |workers| {
-        drop_in::fill(plane, &Circle::new(points, radius), method, out, workers)
+        drop_in::fill(plane, &Circle::new(points, radius, tolerant), method, out, workers)
     })
 }
 

@@ -4,6 +4,8 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
 use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::filter::Filter;
@@ -54,26 +56,43 @@ impl Surface {
         Self { scales: rings.into_iter().map(declare).collect(), layout }
     }
 
-    /// Smooths the tile in proportion to each radius, and describes each pixel there.
+    /// Describes each pixel at each scale.
     fn pixels(&self, tile: &Tile, statistics: &Statistics) -> Result<Arc<Vec<Pixels>>> {
         tile.remember(|| {
             let image = tile.standardised(statistics.moments)?;
-            let pixels = |Scale { ring, .. }: &Scale| {
-                tile.check()?;
-                let gaussian = Filter::gaussian(ring.radius / 3.0, ring.margin());
-                let smoothed =
-                    (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(&image)).transpose()?;
-                let image = smoothed.as_ref().unwrap_or(&image);
-                map_ring(
-                    image,
-                    ring,
-                    tile.area(ring.margin()),
-                    inlined!(|centre, d| describe_pixel(centre, d)),
-                )
-            };
-            self.scales.iter().map(pixels).collect()
+            self.scales
+                .iter()
+                .map(|scale| scale.map(tile, &image, inlined!(|centre, d| describe_pixel(centre, d))))
+                .collect()
         })
     }
+}
+
+impl Scale {
+    /// Smooths the image in proportion to the radius, and applies `f` to each pixel and its differences.
+    fn map<T: Pod>(
+        &self,
+        tile: &Tile,
+        image: &Raster<f32>,
+        f: impl Fn(f32, [f32; 8]) -> (T, f32),
+    ) -> Result<(Raster<T>, Raster<f32>)> {
+        tile.check()?;
+        let (ring, gaussian) = (&self.ring, Filter::gaussian(self.ring.radius / 3.0, self.ring.margin()));
+        let smoothed = (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(image)).transpose()?;
+        map_ring(smoothed.as_ref().unwrap_or(image), ring, tile.area(ring.margin()), f)
+    }
+}
+
+#[inline(always)]
+fn mean_of(d: [f32; 8]) -> f32 {
+    (((d[0] + d[4]) + (d[2] + d[6])) + ((d[1] + d[5]) + (d[3] + d[7]))) / 8.0
+}
+
+/// The mean magnitude of the differences, or 0 if that is a tie.
+#[inline(always)]
+fn contrast(centre: f32, mut d: [f32; 8]) -> f32 {
+    d.iter_mut().for_each(|d| *d = d.abs());
+    if mean_of(d) > Smoothed::slack(centre) { mean_of(d) } else { 0.0 }
 }
 
 /// The bits `[d_p >= floor]`.
@@ -101,8 +120,6 @@ fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -> u32 {
 #[inline(always)]
 fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
     let tie = Smoothed::slack(centre);
-    let mean_of =
-        inlined!(|d: [f32; 8]| (((d[0] + d[4]) + (d[2] + d[6])) + ((d[1] + d[5]) + (d[3] + d[7]))) / 8.0);
     let length = inlined!(|x: f32, y: f32| (x * x + y * y).sqrt());
     let mean = mean_of(d);
     let order = pattern(d, -tie) | pattern(d, mean - tie) << 8 | u32::from(centre >= -tie) << 24;
@@ -116,10 +133,7 @@ fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
     let saddle = length((d[0] + d[4]) - (d[2] + d[6]), (d[1] + d[5]) - (d[3] + d[7])) / 4.0;
     let shape = quantise(mean + tie, saddle, [-2.0, -1.0, 0.0, 1.0, 2.0]);
     let bend = quantise(length(saddle, mean) + tie, slope, [0.25, 0.5, 1.0]);
-    let mut magnitudes = d;
-    magnitudes.iter_mut().for_each(|d| *d = d.abs());
-    let contrast = mean_of(magnitudes);
-    (order | (shape * 4 + bend) << 16, if contrast > tie { contrast } else { 0.0 })
+    (order | (shape * 4 + bend) << 16, contrast(centre, d))
 }
 
 impl Descriptor for Surface {
@@ -128,13 +142,22 @@ impl Descriptor for Surface {
     }
 
     fn measure(&self, _: usize, tile: &Tile, statistics: &Statistics, gauge: &mut Gauge) -> Result<()> {
-        for ((_, contrasts), scale) in self.pixels(tile, statistics)?.iter().zip(&self.scales) {
-            gauge.add(
-                scale.root_contrast,
-                tile.sum(contrasts, scale.ring.margin(), |contrast| contrast.sqrt().into())?,
-            );
+        let mut add = |scale: &Scale, contrasts: &Raster<f32>| {
+            let sum = tile.sum(contrasts, scale.ring.margin(), |contrast| contrast.sqrt().into());
+            sum.map(|sum| gauge.add(scale.root_contrast, sum))
+        };
+        if tile.has_memory() {
+            let pixels = self.pixels(tile, statistics)?;
+            return self
+                .scales
+                .iter()
+                .zip(pixels.iter())
+                .try_for_each(|(scale, (_, contrasts))| add(scale, contrasts));
         }
-        Ok(())
+        // The codes would be thrown away, so only the contrast is computed.
+        let image = tile.standardised(statistics.moments)?;
+        let contrast = inlined!(|centre, d| (0u8, contrast(centre, d)));
+        self.scales.iter().try_for_each(|scale| add(scale, &scale.map(tile, &image, contrast)?.1))
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
@@ -168,19 +191,24 @@ impl Descriptor for Surface {
                 shares(&counts[table], out);
                 vectorized(inlined!(move || out.iter_mut().for_each(|share| *share = share.sqrt() * weight)));
             }
-            directions(&counts[scale.direction.0], weight, &mut features[scale.direction.1]);
+            let (patterns, out) = (&counts[scale.direction.0], &mut features[scale.direction.1]);
+            vectorized(inlined!(move || directions(patterns, weight, out)));
         }
     }
 }
 
 /// For each length of a run of ones, writes how strongly it prefers one axis, and how strongly two,
 /// whichever they are. Those are the harmonics 2 and 4 of the roots of its shares over the eight turns.
+#[inline(always)]
 fn directions(patterns: &[u64], weight: f64, out: &mut [f64]) {
     let total = patterns.iter().sum::<u64>() as f64;
     for (harmonics, ones) in out.chunks_mut(2).zip(1..) {
         let count = |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))];
-        let roots = [0, 1, 2, 3, 4, 5, 6, 7].map(|turn| (count(turn) as i64 as f64 / total).sqrt());
-        let [a, b, c, d] = [0, 1, 2, 3].map(|turn| roots[turn] + roots[turn + 4]);
+        let mut roots = [0.0; 8];
+        roots.iter_mut().zip(0..).for_each(|(root, turn)| *root = count(turn) as i64 as f64);
+        roots.iter_mut().for_each(|root| *root = (*root / total).sqrt());
+        let (a, b, c, d) =
+            (roots[0] + roots[4], roots[1] + roots[5], roots[2] + roots[6], roots[3] + roots[7]);
         let (second, fourth) = (((a - c).powi(2) + (b - d).powi(2)).sqrt(), ((a + c) - (b + d)).abs());
         harmonics.copy_from_slice(&[second, fourth].map(|size| size * 1.5 / 8f64.sqrt() * weight));
     }

@@ -8,18 +8,21 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::error::{Error, Result};
 
-/// A thread keeps at most this many spare buffers...
-const SPARES: usize = 24;
-/// ...of at most this many bytes, which holds a tile of float64 and its halo.
+/// A thread keeps spare buffers of at most this many bytes in all. Fresh memory costs a page fault for
+/// every 4 kB, which can take as long as the work on it.
+const KEPT_BYTES: usize = 24 << 20;
+/// It keeps none larger than this, which holds a tile of float64 and its halo.
 const SPARE_BYTES: usize = 1 << 20;
+/// Nor does it keep more than this many, so that finding one stays quick.
+const SPARES: usize = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
 thread_local! {
-    /// In ascending order of length.
-    static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+    /// The spare buffers in descending order of length, and their bytes in all.
+    static SPARE: RefCell<(Vec<Vec<CacheLine>>, usize)> = const { RefCell::new((Vec::new(), 0)) };
 }
 
 /// `len` zeros, or an error where `vec!` would abort the process.
@@ -47,9 +50,10 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub fn new(len: usize) -> Result<Self> {
         let needed = len.saturating_mul(size_of::<T>()).div_ceil(size_of::<CacheLine>());
-        let spare = SPARE.with_borrow_mut(|spare| {
-            let fit = spare.iter().position(|lines| lines.len() >= needed)?;
-            Some(spare.remove(fit))
+        let spare = SPARE.with_borrow_mut(|(spare, bytes)| {
+            let lines = spare.remove(spare.partition_point(|lines| lines.len() >= needed).checked_sub(1)?);
+            *bytes -= size_of_val(&lines[..]);
+            Some(lines)
         });
         let lines = spare.map_or_else(|| zeros(needed), Ok)?;
         Ok(Self { lines, len, element: PhantomData })
@@ -66,10 +70,11 @@ impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         let lines = std::mem::take(&mut self.lines);
         if size_of_val(&lines[..]) <= SPARE_BYTES {
-            SPARE.with_borrow_mut(|spare| {
-                spare.insert(spare.partition_point(|other| other.len() < lines.len()), lines);
-                if spare.len() > SPARES {
-                    spare.remove(0);
+            SPARE.with_borrow_mut(|(spare, bytes)| {
+                *bytes += size_of_val(&lines[..]);
+                spare.insert(spare.partition_point(|other| other.len() >= lines.len()), lines);
+                while *bytes > KEPT_BYTES || spare.len() > SPARES {
+                    *bytes -= spare.pop().map_or(0, |smallest| size_of_val(&smallest[..]));
                 }
             });
         }

@@ -19,6 +19,8 @@ pub trait Code:
     + Shr<usize, Output = Self>
 {
     fn truncate(value: u64) -> Self;
+    /// Subtracts, and wraps round below zero.
+    fn minus(self, other: Self) -> Self;
 }
 
 macro_rules! codes {
@@ -27,6 +29,11 @@ macro_rules! codes {
             #[inline(always)]
             fn truncate(value: u64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
             }
         }
     )*};

@@ -34,10 +34,12 @@ pub struct Circle {
     /// The same, with equal column offsets together.
     by_column: Vec<(usize, f64, f64)>,
     pub margin: usize,
+    /// Whether floats get [`TOLERANCE`]. Without it, they give scikit-image's bits too, noise and all.
+    tolerant: bool,
 }
 
 impl Circle {
-    pub fn new(points: usize, radius: f64) -> Self {
+    pub fn new(points: usize, radius: f64, tolerant: bool) -> Self {
         let round = |offset: f64| (offset * 1e5).round_ties_even() / 1e5 + 0.0;
         let sample = |p: usize| {
             let angle = 2.0 * PI * p as f64 / points as f64;
@@ -46,7 +48,7 @@ impl Circle {
         let in_order: Vec<_> = (0..points).map(sample).collect();
         let mut by_column = in_order.clone();
         by_column.sort_by(|a, b| a.2.total_cmp(&b.2));
-        Self { in_order, by_column, margin: radius.ceil() as usize }
+        Self { in_order, by_column, margin: radius.ceil() as usize, tolerant }
     }
 
     pub fn points(&self) -> usize {
@@ -166,11 +168,12 @@ impl<'a> Strip<'a> {
         dispatch!(level(), simd => {
             let mut centres = self.lines(0, 0);
             if self.float {
+                let [relative, absolute] = if self.circle.tolerant { [TOLERANCE, 4.0 * f64::from_bits(1)] } else { [0.0; 2] };
                 for (row, floors) in floors.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
                     for (floor, &centre) in floors.iter_mut().zip(centres.row(row)) {
-                        // scikit-image subtracts, so that a sample of -inf is not at least a centre of -inf.
-                        let lowered = centre - (TOLERANCE * centre.abs() + 4.0 * f64::from_bits(1));
-                        *floor = if lowered < f64::MIN { f64::MIN } else { lowered };
+                        // scikit-image subtracts, so that an infinite sample is not at least an equal centre.
+                        let lowered = centre - (relative * centre.abs() + absolute);
+                        *floor = if (lowered < f64::MIN) | (centre < f64::MIN) { f64::MIN } else { lowered };
                     }
                 }
                 centres = Lines { values: &floors, stride: WIDTH };
@@ -211,7 +214,7 @@ impl<'a> Strip<'a> {
             }
             any
         }));
-        if self.float && any_noise {
+        if self.float && self.circle.tolerant && any_noise {
             // Where cancellation leaves only noise, the sums about the first sample take over.
             let near = self.sums::<true>()?;
             vectorized(inlined!(|| {

@@ -6,8 +6,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::error::{Result, try_array};
-use crate::image::{BLOCK, Buffer, Offset, Raster, Rect};
-use crate::simd::{inlined, level, load, store};
+use crate::image::{Offset, Raster, Rect};
+use crate::simd::{inlined, level, load, store, vectorized};
 
 /// A one-dimensional filter that is even about its centre, or odd if it is a first derivative.
 pub struct Filter {
@@ -51,28 +51,33 @@ impl Derivatives {
     /// The derivatives x, y, xx, xy and yy of `area`. That lies [`Self::reach`] inside the image, and
     /// the rest of each result is arbitrary.
     pub fn of(&self, image: &Raster<f32>, area: Rect) -> Result<[Raster<f32>; 5]> {
-        let reach = if area.is_empty() { 0 } else { self.reach() as isize };
-        let wider = Rect { left: area.left - reach, right: area.right + reach, ..area };
-        let [smooth, first, second] = self.along::<0, 3>(image, wider, [1, 0])?;
-        let [x, xx] = self.along::<1, 2>(&smooth, area, [0, 1])?;
-        let [y, xy] = self.along::<0, 2>(&first, area, [0, 1])?;
-        let [yy] = self.along::<0, 1>(&second, area, [0, 1])?;
+        let [smooth, first, second] = along::<0, 3>(&self.0, image, widened(area, self.reach()), [1, 0])?;
+        let [x, xx] = along::<1, 2>(&self.0, &smooth, area, [0, 1])?;
+        let [y, xy] = along::<0, 2>(&self.0, &first, area, [0, 1])?;
+        let [yy] = along::<0, 1>(&self.0, &second, area, [0, 1])?;
         Ok([x, y, xx, xy, yy])
     }
+}
 
-    fn along<const FIRST: usize, const N: usize>(
-        &self,
-        image: &Raster<f32>,
-        area: Rect,
-        step: Offset,
-    ) -> Result<[Raster<f32>; N]> {
-        let (mut results, step) = (try_array(|| Raster::new(image.rect))?, image.distance(step));
-        dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
-            let line = |k: isize| &image[run.start.wrapping_add_signed(k * step)..];
-            apply::<_, FIRST, N>(simd, &self.0, line, results.each_mut().map(|result| &mut result[run.clone()]));
-        });
-        Ok(results)
-    }
+/// The pixels that a filter along the rows reads for `area`.
+fn widened(area: Rect, reach: usize) -> Rect {
+    let reach = if area.is_empty() { 0 } else { reach as isize };
+    Rect { left: area.left - reach, right: area.right + reach, ..area }
+}
+
+/// Correlates `area` with `N` filters, from the `FIRST` on, in the direction of `step`.
+fn along<const FIRST: usize, const N: usize>(
+    filters: &[Filter],
+    image: &Raster<f32>,
+    area: Rect,
+    step: Offset,
+) -> Result<[Raster<f32>; N]> {
+    let (mut results, step) = (try_array(|| Raster::new(image.rect))?, image.distance(step));
+    dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
+        let line = |k: isize| &image[run.start.wrapping_add_signed(k * step)..];
+        apply::<_, FIRST, N>(simd, filters, line, results.each_mut().map(|result| &mut result[run.clone()]));
+    });
+    Ok(results)
 }
 
 /// Writes whole blocks of `N` filters, from the `FIRST` on. They have the same reach, and those at
@@ -112,44 +117,71 @@ fn apply<'a, S: Simd, const FIRST: usize, const N: usize>(
     }
 }
 
-/// Correlates each column and then each row, with zeros beyond the raster.
+/// Correlates each column and then each row, with zeros beyond the raster. The result has a border.
 fn separable(image: &Raster<f32>, filter: &Filter) -> Result<Raster<f32>> {
-    let (rect, width) = (image.rect, image.rect.width());
-    let (len, pad) = (width.next_multiple_of(BLOCK), filter.reach().next_multiple_of(BLOCK));
-    let (zeros, mut row) = (Buffer::filled(len, 0.0)?, Buffer::filled(len + 2 * pad, 0.0)?);
-    let (mut result, filters) = (Raster::new(rect)?, std::slice::from_ref(filter));
-    dispatch!(level(), simd => for y in rect.rows() {
-        let line = inlined!(|k: isize| match rect.rows().contains(&(y + k)) {
-            true => &image[image.index(y + k, rect.left)..],
-            false => &zeros[..],
-        });
-        apply::<_, 0, 1>(simd, filters, line, [&mut row[pad..][..len]]);
-        row[pad + width..pad + len].fill(0.0);
-        let out = &mut result[image.index(y, rect.left)..][..len];
-        apply::<_, 0, 1>(simd, filters, |k| &row[pad.wrapping_add_signed(k)..], [out]);
-    });
-    Ok(result)
+    let (rect, filters) = (image.rect, std::slice::from_ref(filter));
+    let mut padded = Raster::new(rect.grow(filter.reach()))?;
+    let (mut end, values) = (0, padded.len());
+    for y in rect.rows() {
+        let start = padded.index(y, rect.left);
+        padded[end..start].fill(0.0);
+        padded.row_mut(y, rect).copy_from_slice(image.row(y, rect));
+        end = start + rect.width();
+    }
+    padded[end..values].fill(0.0);
+    let [columns] = along::<0, 1>(filters, &padded, widened(rect, filter.reach()), [1, 0])?;
+    drop(padded);
+    along::<0, 1>(filters, &columns, rect, [0, 1]).map(|[rows]| rows)
 }
 
 /// Smoothing within a region: `G * (I m) / (G * m)` inside it, and zero outside.
 pub struct Smoother<'a> {
     filter: &'a Filter,
-    /// `m / (G * m)`.
+    /// `m / (G * m)`. Without a mask, one row stands for all those out of reach of the top and the bottom.
     gain: Raster<f32>,
 }
 
 impl<'a> Smoother<'a> {
-    /// `inside` is 1 in the region and 0 outside it.
-    pub fn new(filter: &'a Filter, inside: &Raster<f32>) -> Result<Self> {
-        let mut gain = separable(inside, filter)?;
-        gain.update(inside, |cover, inside| if inside == 0.0 { 0.0 } else { 1.0 / cover });
+    /// `mask` is 1 in the region and 0 outside it. Without one, the region is all of `rect`.
+    pub fn new(filter: &'a Filter, rect: Rect, mask: Option<&Raster<u8>>) -> Result<Self> {
+        let mut gain = match mask {
+            Some(mask) => mask.map(f32::from)?,
+            None => {
+                let mut ones = Raster::new(Rect {
+                    bottom: rect.bottom.min(rect.top + 2 * filter.reach() as isize + 1),
+                    ..rect
+                })?;
+                ones.fill(1.0);
+                ones
+            }
+        };
+        let (cover, rect) = (separable(&gain, filter)?, gain.rect);
+        vectorized(inlined!(|| {
+            for y in rect.rows() {
+                for (gain, &cover) in gain.row_mut(y, rect).iter_mut().zip(cover.row(y, rect)) {
+                    *gain = if *gain == 0.0 { 0.0 } else { 1.0 / cover };
+                }
+            }
+        }));
         Ok(Self { filter, gain })
     }
 
     /// `image` is zero outside the region.
     pub fn smooth(&self, image: &Raster<f32>) -> Result<Raster<f32>> {
-        let mut smoothed = separable(image, self.filter)?;
-        smoothed.update(&self.gain, |value, gain| value * gain);
+        let (sums, rect, mut smoothed) =
+            (separable(image, self.filter)?, image.rect, Raster::new(image.rect)?);
+        let (middle, left_out) =
+            (rect.top + self.filter.reach() as isize, rect.bottom - self.gain.rect.bottom);
+        vectorized(inlined!(|| {
+            for y in rect.rows() {
+                let gains = self.gain.row(y.min(middle).max(y - left_out), rect);
+                for ((out, &sum), &gain) in
+                    smoothed.row_mut(y, rect).iter_mut().zip(sums.row(y, rect)).zip(gains)
+                {
+                    *out = sum * gain;
+                }
+            }
+        }));
         Ok(smoothed)
     }
 }

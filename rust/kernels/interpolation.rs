@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::ring::{Ring, Tap};
 use crate::error::Result;
 use crate::image::{Buffer, Raster, Rect};
-use crate::simd::{inlined, level, load, store};
+use crate::simd::{inlined, level, load};
 
 /// The centres of a run, and the four corners of a tap at each.
 pub(super) struct Window<'a, T> {
@@ -75,11 +75,21 @@ fn fill<S: Simd>(
 ) {
     let (window, weights, out) =
         (Window::new(image, tap, run), tap.weights.map(|weight| weight as f32), &mut out[..run.len()]);
-    for vector in 0..run.len() / S::f32s::LEN {
-        let at = vector * S::f32s::LEN;
-        let sample =
-            if tap.exact { load(simd, window.corners[0], at) } else { sum(window.terms(simd, at, weights)) };
-        store(finish(sample, load(simd, window.centre, at)), out, at);
+    let vectors = inlined!(|values| <[f32]>::chunks_exact(values, S::f32s::LEN)
+        .map(inlined!(|lanes| S::f32s::from_slice(simd, lanes))));
+    let (outs, [a, b, c, d]) =
+        (out.chunks_exact_mut(S::f32s::LEN).zip(vectors(window.centre)), window.corners);
+    if tap.exact {
+        for ((out, centre), sample) in outs.zip(vectors(a)) {
+            finish(sample, centre).store_slice(out);
+        }
+    } else {
+        for ((out, centre), ((a, b), (c, d))) in
+            outs.zip(vectors(a).zip(vectors(b)).zip(vectors(c).zip(vectors(d))))
+        {
+            finish(sum([a * weights[0], b * weights[1], c * weights[2], d * weights[3]]), centre)
+                .store_slice(out);
+        }
     }
 }
 
@@ -101,7 +111,7 @@ pub fn map_ring<const P: usize, A: Pod, B: Pod>(
     f: impl Fn(f32, [f32; P]) -> (A, B),
 ) -> Result<(Raster<A>, Raster<B>)> {
     /// The differences of this many pixels stay in the first cache.
-    const CHUNK: usize = 256;
+    const CHUNK: usize = 512;
     #[inline(always)]
     fn apply<const P: usize, A, B>(
         centres: &[f32],

@@ -194,17 +194,16 @@ fn join<T: Code>(planes: &[u8], codes: &mut [T]) {
 /// all ones, and the rest.
 #[inline(always)]
 fn number_runs<T: Code>(codes: &mut [T], starts: &[u16], points: u16) {
+    let [zero, one, points] = [0, 1, points.into()].map(T::truncate);
     for (code, &start) in codes.iter_mut().zip(starts) {
-        // Choices are made in 16 bits, so that small codes never need wider lanes.
-        let ones = (*code).into() as u16;
-        let turn = if start == 0 || ones > points {
-            ones.saturating_sub(points)
+        // Everything is done in the codes' own type, so that small codes never need wider lanes.
+        let (ones, start) = (*code, T::truncate(start.into()));
+        let turn = if (start == zero) | (ones > points) {
+            ones.max(points).minus(points)
         } else {
-            points.wrapping_sub(start)
+            points.minus(start)
         };
-        let (longer, place) = (ones.min(points).saturating_sub(1), turn.wrapping_add(ones.min(1)));
-        let [longer, points, place] = [longer, points, place].map(|part| T::truncate(part.into()));
-        *code = longer * points + place;
+        *code = ones.min(points).max(one).minus(one) * points + turn + ones.min(one);
     }
 }
 

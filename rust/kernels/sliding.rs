@@ -76,8 +76,12 @@ pub struct ShareColumns {
 }
 
 impl ShareColumns {
-    /// With at most this many pixels in a strip, the difference of two counts fits 16 bits.
-    pub const MOST_PIXELS: usize = i16::MAX as usize;
+    /// The most columns that a strip of this height should have, for this many bins.
+    pub fn widest(bins: usize, height: usize) -> usize {
+        // Few bins are quickest to add a column at a time. Otherwise the only limit is that the
+        // difference of two counts must fit 16 bits.
+        if bins < LANES { 1 } else { i16::MAX as usize / height }
+    }
 
     pub fn new(strips: usize, bins: usize) -> Result<Self> {
         let mut steps = Buffer::filled(2 * LANES, [0; LANES])?;
@@ -87,10 +91,13 @@ impl ShareColumns {
 
     /// Adds `amount`, which is 1 or -1, to the bin `first + vote` of each vote's strip.
     pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, amount: i16) {
-        if self.bins < LANES {
-            // Adding a whole vector is quicker than finding the one counter.
+        if let [first, .., last] = *strips
+            && self.bins < LANES
+            && (last - first) as usize + 1 == strips.len()
+        {
+            // Each column is a strip. Adding a whole vector is then quicker than finding the one counter.
             let steps = &self.steps[if amount > 0 { 0 } else { LANES }..][..LANES];
-            return dispatch!(level(), simd => add_steps(simd, &mut self.counts, strips, votes, steps));
+            return dispatch!(level(), simd => add_steps(simd, &mut self.counts[first as usize..], votes, steps));
         }
         let (counts, group) = (self.counts.as_flattened_mut(), (self.strips - 1) * LANES);
         for (&vote, &strip) in votes.iter().zip(strips) {
@@ -180,29 +187,10 @@ fn slide<S: Simd, const PARTIAL: bool>(
 }
 
 #[inline(always)]
-fn add_steps<S: Simd>(
-    simd: S,
-    columns: &mut [[u16; LANES]],
-    strips: &[u32],
-    votes: &[u16],
-    steps: &[[u16; LANES]],
-) {
-    let add = inlined!(|column: &mut [u16; LANES], vote: u16| {
+fn add_steps<S: Simd>(simd: S, columns: &mut [[u16; LANES]], votes: &[u16], steps: &[[u16; LANES]]) {
+    for (column, &vote) in columns.iter_mut().zip(votes) {
         let step = u16x16::load_array_ref(simd, &steps[usize::from(vote) % LANES]);
         (u16x16::load_array_ref(simd, column) + step).store_array(column);
-    });
-    match strips {
-        // At a step of 1 each column is a strip, and need not be looked up.
-        &[first, .., last] if (last - first) as usize + 1 == strips.len() => {
-            for (column, &vote) in columns[first as usize..].iter_mut().zip(votes) {
-                add(column, vote);
-            }
-        }
-        _ => {
-            for (&strip, &vote) in strips.iter().zip(votes) {
-                add(&mut columns[strip as usize], vote);
-            }
-        }
     }
 }
 
@@ -241,11 +229,19 @@ impl WideColumns {
         let (counts, bins) = (&self.counts[..], self.bins);
         vectorized(inlined!(move || {
             let strip = inlined!(|index: usize| &counts[index * (bins + 1)..][..bins]);
-            for entering in held.end..span.end {
-                sums.iter_mut().zip(strip(entering)).for_each(|(sum, &count)| *sum += count);
+            let (entering, leaving) = (held.end..span.end, held.start..span.start);
+            // A strip that enters and one that leaves share a pass over the sums.
+            let both = entering.len().min(leaving.len());
+            for (new, old) in entering.clone().zip(leaving.clone()) {
+                sums.iter_mut()
+                    .zip(strip(new).iter().zip(strip(old)))
+                    .for_each(|(sum, (&new, &old))| *sum = *sum + new - old);
             }
-            for leaving in held.start..span.start {
-                sums.iter_mut().zip(strip(leaving)).for_each(|(sum, &count)| *sum -= count);
+            for new in entering.skip(both) {
+                sums.iter_mut().zip(strip(new)).for_each(|(sum, &count)| *sum += count);
+            }
+            for old in leaving.skip(both) {
+                sums.iter_mut().zip(strip(old)).for_each(|(sum, &count)| *sum -= count);
             }
         }));
     }

@@ -1,5 +1,7 @@
 //! Reductions over a rectangle, whose results do not depend on the vector width.
 
+use std::ops::AddAssign;
+
 use bytemuck::Pod;
 
 use crate::image::{Raster, Rect};
@@ -84,35 +86,30 @@ pub fn extremes<T: Pod + Ord>(keys: &Raster<T>, mask: Option<&Raster<u8>>, none:
 }
 
 /// Among the pixels that are 1 in `mask`, counts those at most `low` and those at least `high`.
-pub fn count_tails<T: Pod + Ord>(
-    keys: &Raster<T>,
-    mask: Option<&Raster<u8>>,
-    [low, high]: [T; 2],
-) -> [usize; 2] {
-    /// Counts of this many pixels fit 16 bits, and narrow counters fill the vectors.
-    const PIECE: usize = 1 << 15;
+pub fn count_tails<T>(keys: &Raster<T>, mask: Option<&Raster<u8>>, [low, high]: [T; 2]) -> [usize; 2]
+where
+    T: Pod + Ord + AddAssign + From<bool> + Into<i64>,
+{
+    /// Counts of this many pixels fit any type of key, and counters as narrow as the keys fill the vectors.
+    const PIECE: usize = 1 << 14;
     let mut totals = [0; 2];
     for (index, keys) in keys[..keys.rect.area()].chunks(PIECE).enumerate() {
         let counts = vectorized(inlined!(move || {
-            let add = inlined!(|[below, above]: [u16; 2], key: T, inside: u8| {
-                [
-                    below + u16::from(inside & u8::from(key <= low)),
-                    above + u16::from(inside & u8::from(key >= high)),
-                ]
-            });
-            let mut counts = [0; 2];
+            let (mut below, mut above) = (T::zeroed(), T::zeroed());
             if let Some(mask) = mask {
                 for (&key, &inside) in keys.iter().zip(&mask[index * PIECE..]) {
-                    counts = add(counts, key, inside);
+                    below += T::from((key <= low) & (inside != 0));
+                    above += T::from((key >= high) & (inside != 0));
                 }
             } else {
                 for &key in keys {
-                    counts = add(counts, key, 1);
+                    below += T::from(key <= low);
+                    above += T::from(key >= high);
                 }
             }
-            counts
+            [below, above]
         }));
-        totals = [0, 1].map(|tail| totals[tail] + usize::from(counts[tail]));
+        totals = [0, 1].map(|tail| totals[tail] + counts[tail].into() as usize);
     }
     totals
 }

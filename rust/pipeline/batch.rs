@@ -45,7 +45,8 @@ pub fn describe_batch(
     };
     // Whole items go to threads, but for those so large that the other threads would wait for them.
     let total: usize = (0..count).map(&pixels).sum();
-    let is_large = |index: usize| pixels(index) > TILE_PIXELS.max(total / (4 * workers.threads()));
+    let is_large =
+        |index: usize| count == 1 || pixels(index) > TILE_PIXELS.max(total / (4 * workers.threads()));
     let group = (count * TILE_PIXELS / (8 * total).max(1)).max(1);
 
     let mut outcomes: Vec<Outcome> = room_for(count)?;

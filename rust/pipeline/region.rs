@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::knowledge::Pass;
 use super::statistics::wild::{self, Wild};
-use super::statistics::{Census, Findings, Sum};
+use super::statistics::{Census, Findings};
 use super::tile::{Cache, Source};
 use super::{Descriptor, Gauge, Knowledge, Spread, Tile};
 use crate::error::Result;
@@ -15,6 +15,9 @@ use crate::parallel::{Tiling, Workers};
 /// Surface LBP and LETRIST remember about 3.5 MB for each tile. This many caches, and a tile's
 /// scratch, stay under the 32 MB that the manual allows a worker.
 const CACHED_TILES: usize = 6;
+
+/// From this many pixels, a region of one tile is worth sharing between two threads.
+const SHARED_PIXELS: usize = 1 << 15;
 
 /// A descriptor at work on a region.
 pub struct Region<'a> {
@@ -46,7 +49,16 @@ impl<'a> Region<'a> {
         workers: Workers<'a>,
     ) -> Self {
         let (layout, (caches, only)) = (descriptor.layout(), Default::default());
-        let (source, tiling) = (Source { item, bounds, layout, workers }, Tiling::new(core, layout.halo()));
+        let mut tiling = Tiling::new(core, layout.halo());
+        let may_share = tiling.tiles().len() == 1
+            && core.area() >= SHARED_PIXELS
+            && core.height() >= 8 * layout.halo().max(1);
+        let half = core.height().div_ceil(2);
+        if may_share && workers.threads() > 1 {
+            tiling = Tiling::with_shape(core, [half, core.width()]);
+        }
+        let source =
+            Source { item, bounds, seam: may_share.then_some(core.top + half as isize), layout, workers };
         Self { descriptor, source, core, tiling, caches, only }
     }
 
@@ -81,7 +93,9 @@ impl<'a> Region<'a> {
                 self.scan(|found, area| census(found, Census::of(item, area, known.guess)))
             }
             (Pass::Mean, _) => self.visit(known, pass, |found, tile| {
-                moments(tile, layout.spread == Some(Spread::Standard)).map(|sum| found.add_sum(0, sum))
+                let parts = tile.moments(layout.spread == Some(Spread::Standard))?;
+                parts.into_iter().for_each(|sum| found.add_sum(0, sum));
+                Ok(())
             }),
             (Pass::Deviation, _) => self.visit(known, pass, |found, tile| {
                 let sum = tile.sum(&tile.values(|value| value)?, 0, move |value| (value - mean).abs());
@@ -143,7 +157,7 @@ impl<'a> Region<'a> {
             let tile = match self.only.get() {
                 Some(tile) => tile,
                 None => Tile::new(source, survey, (self.core, source.layout.halo()), None)
-                    .map(|tile| self.only.get_or_init(|| tile))?,
+                    .map(|tile| self.only.get_or_init(|| tile.map(Tile::kept)))?,
             };
             let mut state = start()?;
             return visit(&mut state, tile).map(|()| state);
@@ -153,17 +167,6 @@ impl<'a> Region<'a> {
         };
         source.workers.fold(self.tiling.tiles().enumerate(), start, read, merge)
     }
-}
-
-/// A tile's part of the region's mean and standard deviation.
-fn moments(tile: &Tile, with_squares: bool) -> Result<Sum> {
-    let values = tile.values(|value| value)?;
-    let mut sum = tile.sum(&values, 0, |value| value)?;
-    if with_squares {
-        let mean = sum.mean();
-        sum.squares = tile.sum(&values, 0, move |value| (value - mean) * (value - mean))?.total;
-    }
-    Ok(sum)
 }
 
 /// The bounding box of an item's region.

@@ -30,6 +30,8 @@ pub struct Source<'a> {
     pub item: &'a Item<'a>,
     /// The region's bounding box.
     pub bounds: Rect,
+    /// For a region of one tile that two threads may share: the first row of its lower half.
+    pub seam: Option<isize>,
     pub layout: &'a Layout,
     pub workers: Workers<'a>,
 }
@@ -52,6 +54,8 @@ pub struct Tile<'a> {
     /// first few tiles have one; the others use their own, and recompute in each pass.
     shared_cache: Option<&'a Cache>,
     own_cache: Cache,
+    /// Whether this very tile serves every pass.
+    is_kept: bool,
 }
 
 impl<'a> Tile<'a> {
@@ -76,7 +80,23 @@ impl<'a> Tile<'a> {
             }
         }
         let (eroded, pixels, own_cache) = Default::default();
-        Ok(Some(Self { source, survey, core, bounds, mask, eroded, pixels, shared_cache, own_cache }))
+        Ok(Some(Self {
+            source,
+            survey,
+            core,
+            bounds,
+            mask,
+            eroded,
+            pixels,
+            shared_cache,
+            own_cache,
+            is_kept: false,
+        }))
+    }
+
+    /// Marks a tile that will serve every pass.
+    pub(super) fn kept(self) -> Self {
+        Self { is_kept: true, ..self }
     }
 
     /// Fails once the call is to stop.
@@ -129,14 +149,14 @@ impl<'a> Tile<'a> {
         Ok(made)
     }
 
+    /// Whether a later pass will find what this one remembers.
+    pub fn has_memory(&self) -> bool {
+        self.shared_cache.is_some() || self.is_kept
+    }
+
     /// Smooths with `filter`, renormalised over the region.
     pub fn smoother<'f>(&self, filter: &'f Filter) -> Result<Smoother<'f>> {
-        let mut inside = Raster::new(self.bounds)?;
-        inside.fill(1.0);
-        if let Some(mask) = &self.mask {
-            inside.update(mask, |_, inside| f32::from(inside));
-        }
-        Smoother::new(filter, &inside)
+        Smoother::new(filter, self.bounds, self.mask.as_deref())
     }
 
     /// The pixels to code: the core, grown to include pair partners, less those within `margin` of the
@@ -166,9 +186,39 @@ impl<'a> Tile<'a> {
     }
 
     /// This tile's part of the mean of `term` over the coded pixels.
-    pub fn sum<T: Pod>(&self, values: &Raster<T>, margin: usize, term: impl Fn(T) -> f64) -> Result<Sum> {
-        let total = sums::sum(values, self.coded(margin)?.as_deref(), self.own(margin), term);
+    pub fn sum<T: Pod>(
+        &self,
+        values: &Raster<T>,
+        margin: usize,
+        term: impl Fn(T) -> f64 + Copy,
+    ) -> Result<Sum> {
+        let coded = self.coded(margin)?;
+        let total =
+            self.halves(self.own(margin)).map(|half| sums::sum(values, coded.as_deref(), half, term)).sum();
         Ok(Sum { total, count: self.count_coded(margin)?, squares: 0.0 })
+    }
+
+    /// This tile's parts of the mean and the variance of the region's [`Self::values`].
+    pub(super) fn moments(&self, with_squares: bool) -> Result<Vec<Sum>> {
+        let (values, mask) = (self.values(|value| value)?, self.mask.as_deref());
+        let part = |half: Rect| {
+            let count = mask.map_or(half.area(), |mask| sums::count(mask, half));
+            let total = sums::sum(&values, mask, half, |value| value);
+            let mean = total / count as f64;
+            let squares = with_squares
+                .then(|| sums::sum(&values, mask, half, move |value| (value - mean) * (value - mean)));
+            Sum { total, count, squares: squares.unwrap_or(0.0) }
+        };
+        Ok(self.halves(self.core).map(part).collect())
+    }
+
+    /// Cuts `area` at the seam. Each half is summed alone, as it is when two threads share the region,
+    /// so the number of threads changes no bit.
+    fn halves(&self, area: Rect) -> impl Iterator<Item = Rect> {
+        let seam = self.source.seam.unwrap_or(area.bottom).max(area.top).min(area.bottom);
+        [Rect { bottom: seam, ..area }, Rect { top: seam, ..area }]
+            .into_iter()
+            .filter(|half| !half.is_empty())
     }
 
     /// The part of the core that would be coded if there were no mask.

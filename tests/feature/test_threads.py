@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from numpy.testing import assert_array_equal
 
-from samples import blob, texture
+from samples import DESCRIPTORS, blob, name_of, texture
 from sklbp import _core, feature
 
 SHAPE = (1100, 1200)
@@ -26,6 +26,13 @@ def test_the_number_of_threads_changes_nothing(name, masked):
     one, *several = (getattr(feature, name)(*arguments, mask=mask, workers=n) for n in (1, 2, 7))
     for result in several:
         assert_array_equal(result, one)
+
+
+@pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of)
+def test_two_threads_share_one_tile_and_change_nothing(descriptor):
+    image = texture((255, 256)) / 255
+    for mask in None, blob(image.shape):
+        assert_array_equal(*(descriptor(image, mask=mask, workers=n) for n in (1, 2)))
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="counts threads through /proc")

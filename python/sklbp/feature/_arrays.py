@@ -27,8 +27,10 @@ def is_lazy(*arrays: Any) -> bool:
 
 def is_chunked(*arrays: Any) -> bool:
     """Return whether any is to be read in pieces, as those of Dask, Zarr and HDF5 are."""
-    has_chunks = any(type(getattr(array, "chunks", None)) is tuple for array in arrays)
-    return has_chunks and find_spec("dask") is not None
+    for array in arrays:
+        if type(getattr(array, "chunks", None)) is tuple:
+            return find_spec("dask") is not None
+    return False
 
 
 def is_pil(value: Any) -> bool:

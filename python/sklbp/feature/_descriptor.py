@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -128,10 +128,15 @@ def _unwrapped(function: DescriptorFunction) -> tuple[type[Descriptor], dict[str
     return kind, getattr(function, "keywords", {})
 
 
+@cache
+def _defaults(kind: type[Descriptor]) -> dict[str, Any]:
+    return {field.name: field.default for field in fields(kind)}
+
+
 def defaults_of(function: DescriptorFunction) -> dict[str, Any]:
     """Return the descriptor's parameters with their defaults, and whatever a partial has fixed."""
     kind, fixed = _unwrapped(function)
-    return {field.name: field.default for field in fields(kind)} | fixed
+    return _defaults(kind) | fixed
 
 
 class Recipe(NamedTuple):
@@ -167,13 +172,13 @@ class Recipe(NamedTuple):
 def recipe_of(function: DescriptorFunction, params: Mapping[str, Any]) -> Recipe:
     """Return the recipe of a descriptor's function, called with these keywords."""
     kind, fixed = _unwrapped(function)
-    if bound := sorted({"mask", "channel_axis"} & set(fixed)):
+    if fixed and (bound := sorted({"mask", "channel_axis"} & set(fixed))):
         raise ValueError(f"descriptor must leave {bound[0]} open: it belongs to one image")
-    own = {field.name: field.default for field in fields(kind)}
+    own = _defaults(kind)
     given = {**own, **fixed, **params}
-    if unknown := sorted(set(given) - set(own) - REGION_ARGUMENTS):
+    if len(given) > len(own) and (unknown := sorted(given.keys() - own.keys() - REGION_ARGUMENTS)):
         raise TypeError(
             f"the descriptor has no parameter {unknown[0]!r}; its own are {', '.join(own)}"
         )
-    descriptor = kind.of(*(given[name] for name in own))
+    descriptor = kind.of(*map(given.get, own))
     return Recipe(descriptor, _checks.cells(given.get("grid"), kind.ndim)).checked()

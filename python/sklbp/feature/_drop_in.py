@@ -1,5 +1,7 @@
 """The drop-in replacement for scikit-image's function."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,8 +18,8 @@ def local_binary_pattern(
 
     The result differs from ``skimage.feature.local_binary_pattern`` only where that is wrong: flat
     areas of float images are flat, not noise, and codes do not overflow at large `P`. On integer
-    and boolean images it is otherwise bit-identical. In new code prefer `lbp_codes`, which is
-    faster and does not pad with zeros.
+    and boolean images it is otherwise bit-identical, on x86-64. In new code prefer `lbp_codes`,
+    which is faster and does not pad with zeros.
 
     Parameters
     ----------
@@ -51,8 +53,15 @@ def local_binary_pattern(
            [11.,  3.,  0.],
            [ 3.,  7.,  6.]])
     """
+    return compute(image, P, R, method, workers, tolerant=True)
+
+
+def compute(
+    image: Any, P: Any, R: Any, method: Any, workers: Any, *, tolerant: bool
+) -> NDArray[np.float64]:
+    """Check the arguments, and compute the codes. Unless `tolerant`, floats keep their noise."""
     # As in scikit-image, a PIL image is not turned upright. But its palette's indices are no greys.
-    if _arrays.is_pil(image) and image.mode in ("P", "PA"):  # type: ignore[union-attr]
+    if _arrays.is_pil(image) and image.mode in ("P", "PA"):
         image = _arrays.in_memory(image)
     pixels = _arrays.real_array("image", image)
     if pixels.ndim == 3:
@@ -66,5 +75,5 @@ def local_binary_pattern(
     _rings.check_bits(points, method, 53)
     threads = _checks.threads(workers)
     codes = np.empty(pixels.shape)
-    _core.local_binary_pattern(pixels, points, radius, method, codes, threads)
+    _core.local_binary_pattern(pixels, (points, radius), method, tolerant, codes, threads)
     return codes

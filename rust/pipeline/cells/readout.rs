@@ -48,7 +48,12 @@ impl<'a> Readout<'a> {
     /// `height` is the most rows that a window has.
     pub fn new(descriptor: &'a dyn Descriptor, reaches: &'a [Reach], height: usize) -> Result<Self> {
         let layout = descriptor.layout();
-        let widest = if layout.is_all_histograms() { ShareColumns::MOST_PIXELS / height } else { usize::MAX };
+        let widest = match layout.is_all_histograms() {
+            true => {
+                ShareColumns::widest(layout.tables.iter().map(|table| table.len).max().unwrap_or(0), height)
+            }
+            false => usize::MAX,
+        };
         let strips: Vec<_> = reaches.iter().map(|reach| Strips::new(&reach.spans, widest)).collect();
         let index = |margin: usize| reaches.iter().take_while(|reach| reach.margin != margin).count();
         let reach_of: Vec<_> = layout.tables.iter().map(|table| index(table.margin)).collect();

@@ -1,5 +1,7 @@
 //! The extremes of a region's values, and how many lie beyond a guess at its tails.
 
+use std::ops::AddAssign;
+
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +51,7 @@ impl Census {
         Ok(Self::of_keys(&keys, Some(&counted), None, Self::default().extremes, |key| key))
     }
 
-    fn of_keys<T: Pod + Ord>(
+    fn of_keys<T: Pod + Ord + AddAssign + From<bool> + Into<i64>>(
         keys: &Raster<T>,
         inside: Option<&Raster<u8>>,
         guess: Option<[T; 2]>,

@@ -56,12 +56,10 @@ pub fn guess(item: &Item, bounds: Rect) -> [i64; 2] {
         }
     }
     let keys = &mut keys[..len.max(1)];
-    keys.sort_unstable();
-    let pair = |rank: usize| [keys[rank], keys[keys.len() - 1 - rank]];
+    let (last, rank) = (keys.len() - 1, (keys.len() / 16 + 2).min((keys.len() - 1) / 2));
+    let mut pair = |rank: usize| [rank, last - rank].map(|rank| *keys.select_nth_unstable(rank).1);
     // On a page that is mostly blank, only the sample's extremes differ.
-    Some(pair((keys.len() / 16 + 2).min((keys.len() - 1) / 2)))
-        .filter(|[low, high]| low < high)
-        .unwrap_or(pair(0))
+    Some(pair(rank)).filter(|[low, high]| low < high).unwrap_or_else(|| pair(0))
 }
 
 /// How far the search for wild values has come.
