@@ -4,7 +4,7 @@ The first table is the default classifier's, when the test images alone are chan
 follow the papers' protocols.
 
 Half of each class trains, over random splits. Bins, scaling and classifiers are learnt from the
-training half alone. Describing an image learns nothing, so each is described once for all splits.
+training half alone. Unless a descriptor learns, each image is described once for all splits.
 """
 
 import argparse
@@ -22,16 +22,6 @@ from sklbp import learn
 from sklbp.learn._hue import fill_in
 
 CONDITIONS = [*databases.CHANGES, *databases.INVERSIONS]
-
-
-def accuracy(classifier, train_rows, test_rows, labels, splits):
-    scores = [
-        clone(classifier)
-        .fit(train_rows[train], labels[train])
-        .score(test_rows[~train], labels[~train])
-        for train in splits
-    ]
-    return 100 * np.mean(scores)
 
 
 def grid_of(database):
@@ -67,29 +57,39 @@ def table(root, database, methods, conditions, make_splits):
     clean = {}
 
     def describe(images, cache, features):
-        if repr(features) not in cache:
+        if id(features) not in cache:
             start = time.perf_counter()
-            rows = clone(features).set_params(grid=grid).transform(images)
-            cache[repr(features)] = rows, 1000 * (time.perf_counter() - start) / len(rows)
-        return cache[repr(features)]
+            rows = features.set_params(grid=grid).transform(images)
+            cache[id(features)] = rows, 1000 * (time.perf_counter() - start) / len(rows)
+        return cache[id(features)]
+
+    def transformers(method, images, cache):
+        """Return one for each split. Those that learn see every second training image."""
+        if (key := repr(method.features)) not in cache:
+            cache[key] = [clone(method.features)] * len(splits)
+            if method.learns:
+                parts = (list(compress(images, train))[::2] for train in splits)
+                cache[key] = [clone(method.features).fit(part) for part in parts]
+        return cache[key]
 
     for condition in conditions:
-        changed, cache = databases.changed(images, condition), clean if condition == "clean" else {}
+        changed = databases.changed(images, condition), clean if condition == "clean" else {}
+        source = changed if condition in databases.CHANGES else (images, clean)
         for name, method in methods.items():
-            rows, _ = describe(changed, cache, method.features)
-            train_rows = (
-                describe(images, clean, method.features)[0]
-                if condition not in databases.CHANGES
-                else rows
-            )
-            score = accuracy(method.classifier(4 if grid else 1), train_rows, rows, labels, splits)
+            scores = []
+            for train, features in zip(splits, transformers(method, *source), strict=True):
+                train_rows, rows = (describe(*each, features)[0] for each in (source, changed))
+                model = clone(method.classifier(4 if grid else 1))
+                model.fit(train_rows[train], labels[train])
+                scores.append(model.score(rows[~train], labels[~train]))
+            score = 100 * np.mean(scores)
             published = PUBLISHED.get((database, condition), {}).get(name)
             cells[name].append(f"{score:.1f}" + (f" ({published:.1f})" if published else ""))
 
     print(f"\n### {database}\n\n| Method | Length | ms | {' | '.join(conditions)} |")
     print("| --- |" + " ---: |" * (2 + len(conditions)))
     for name, method in methods.items():
-        rows, milliseconds = describe(images, clean, method.features)
+        rows, milliseconds = describe(images, clean, transformers(method, images, clean)[0])
         length = round(method.keep * rows.shape[1])
         print(
             f"| {name} | {length} | {milliseconds:.2f} | {' | '.join(cells[name])} |",

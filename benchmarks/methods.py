@@ -14,12 +14,14 @@ from sklbp import feature, learn
 
 
 class Method(NamedTuple):
-    #: A stateless transformer.
+    #: A transformer, which is stateless unless `learns`.
     features: BaseEstimator
     #: Makes the classifier of its rows, given the number of cells.
     classifier: Callable
     #: The share of the features that the classifier keeps.
     keep: float = 1
+    #: Whether the transformer is fitted again for each split.
+    learns: bool = False
 
 
 def described(descriptor, **params):
@@ -84,6 +86,21 @@ OURS = {
     "`TextureClassifier(LCoLBP(), augment=False)`": lcolbp(whitened(1)),
     "2D-LCoLBP, SVM": lcolbp(SVC(kernel=linear)),
 }
+COMPARED = {
+    "LGONBP, NN": Method(described(feature.lgonbp), nearest),
+    "SSLBP, NN": Method(learn.SSLBP(), nearest, learns=True),
+    "CBFD, NN": Method(learn.CBFD(), nearest, learns=True),
+    "CA-LBFL, NN": Method(learn.CALBFL(), nearest, learns=True),
+    "CGRI-LBP, NN": Method(described(feature.cgri_lbp), nearest),
+    "SLGP, NN": Method(described(feature.sorted_local_gradient_pattern), nearest),
+    "GLBP, NN": Method(described(feature.gradient_lbp), nearest),
+    "GLBP at R=2, NN": Method(described(feature.gradient_lbp, R=2), nearest),
+    "GLBP at R=3, `uniform`, NN": Method(
+        described(feature.gradient_lbp, R=3, method="uniform"), nearest
+    ),
+    "DRLBP, NN": Method(described(feature.discriminative_robust_lbp), nearest),
+    "DRLTP, NN": Method(described(feature.discriminative_robust_ltp), nearest),
+}
 ALL = OURS | {
     "2DLBP, SVM": Method(
         described(feature.local_cooccurrence_lbp, n_scales=1, weight_exponent=0), svm
@@ -103,6 +120,7 @@ ALL = OURS | {
     "MRELBP, NN": Method(described(feature.median_robust_lbp), nearest),
     "MRELBP, SVM": Method(described(feature.median_robust_lbp), svm),
     "LETRIST, NN": Method(described(feature.letrist), nearest),
+    **COMPARED,
 }
 PARTS = {"SLBP": {"magnitude": False}, "LBPM": {"sign": False}, "SLBP_LBPM": {}}
 SORTED = {"LBP, NN": ALL["LBP, NN"]} | {
@@ -124,7 +142,7 @@ ABLATION = {
         learn.SurfaceLBP(), lambda cells: make_pipeline(StandardScaler(), SVC(kernel=linear))
     ),
 }
-SUITES = {"all": ALL, "ours": OURS, "sorted": SORTED, "ablation": ABLATION}
+SUITES = {"all": ALL, "ours": OURS, "family": COMPARED, "sorted": SORTED, "ablation": ABLATION}
 
 
 def published(names, *figures):
@@ -172,3 +190,18 @@ PUBLISHED = {
     )
     | published(SLIDES[8:], 89.27, 90.37, 91.95, 90.93, 92.15, 94.56),
 }
+# The same tables, for the `family` suite: the paper has its first four, and the slides the rest.
+for key, names, figures in [
+    (("kth_tips", "clean"), slice(4), [96.34, 94.51, 95.75, 96.50]),
+    (("brodatz", "clean"), slice(4), [92.43, 92.70, 91.89, 93.02]),
+    (("corel1k", "clean"), slice(4), [66.10, 74.00, 67.20, 69.80]),
+    (("kth_tips", "rotated"), slice(4), [95.24, 94.76, 71.71, 73.17]),
+    (("brodatz", "rotated"), slice(4), [89.98, 89.75, 50.68, 54.28]),
+    (("corel1k", "rotated"), slice(4), [54.50, 60.40, 45.80, 46.80]),
+    (("kth_tips", "rescaled"), slice(4), [74.39, 86.83, 88.78, 85.85]),
+    (("brodatz", "rescaled"), slice(4), [50.56, 76.46, 77.70, 79.17]),
+    (("corel1k", "rescaled"), slice(4), [51.50, 66.80, 61.80, 64.50]),
+    (("kth_tips", "inverted"), slice(4, None), [95.30, 94.05, 83.42, 88.52, 88.54, 45.24, 55.64]),
+    (("kth_tips", "inverted-sqrt"), slice(4, None), [92.68, 90.82, 81.84, 87.55, 88.78, 18.49, 10]),
+]:
+    PUBLISHED[key] |= published(list(COMPARED)[names], *figures)

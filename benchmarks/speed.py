@@ -133,6 +133,15 @@ def family(images=None):
         )
 
 
+def learnt_family():
+    """One core, the descriptors that learn, 601x777 in 8 bits; ns for each pixel."""
+    image = photo(601, 777)
+    for kind, make_peer in family_peers.LEARNT.items():
+        model = kind(n_jobs=1).fit([photo(200)])
+        ours, peer = partial(model.transform, [image]), partial(make_peer(model), image)
+        yield Case(f"`{kind.__name__}.transform`", "NumPy + SciPy", ours, peer, image.size)
+
+
 def family_inputs():
     """One core, the other descriptors on other inputs; ns for each pixel."""
     yield from family(images() | {"28x28": photo(28)})
@@ -309,6 +318,7 @@ SUITES = {
         inputs,
         parameters,
         family,
+        learnt_family,
         family_inputs,
         large,
         regions,

@@ -9,6 +9,7 @@ _Faults: TypeAlias = list[tuple[int, str, bool]]
 _Images: TypeAlias = tuple[_Array, _Array | None]
 _Box: TypeAlias = Sequence[Sequence[int]]
 _Piece: TypeAlias = tuple[_Array, _Array | None, _Box, _Box]
+_Smoothing: TypeAlias = tuple[int, float, int]
 _Windows: TypeAlias = tuple[int, int, float]
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "merge",
     "pattern_codes",
     "piece_windows",
+    "scale_selective_shares",
     "simd_levels",
     "split_color",
     "start",
@@ -98,6 +100,24 @@ class Plan:
     def median_robust(rings: Sequence[Ring], num: bool) -> Plan: ...
     @staticmethod
     def letrist(sigmas: Sequence[float], ratio: float, threshold: float) -> Plan: ...
+    @staticmethod
+    def grouped_order(rings: Sequence[Ring], sides: Sequence[int]) -> Plan: ...
+    @staticmethod
+    def completed_inversion(rings: Sequence[Ring]) -> Plan: ...
+    @staticmethod
+    def sorted_gradient(scales: Sequence[Sequence[Ring]]) -> Plan: ...
+    @staticmethod
+    def gradient_threshold(rings: Sequence[Ring], method: str) -> Plan: ...
+    @staticmethod
+    def discriminative(ring: Ring, threshold: float | None) -> Plan: ...
+    @staticmethod
+    def scale_selective(
+        rings: Sequence[Ring], smoothing: _Smoothing, kept: Sequence[Sequence[int]]
+    ) -> Plan: ...
+    @staticmethod
+    def projected(
+        name: str, radius: int, projections: Sequence[float], words: Sequence[float]
+    ) -> Plan: ...
 
 def describe(
     plan: Plan, stacks: Sequence[_Images], grid: Sequence[int], workers: int | None
@@ -124,6 +144,9 @@ def finish(plan: Plan, tally: bytes) -> tuple[NDArray[np.float64], _Faults]: ...
 def piece_windows(
     plan: Plan, known: bytes, piece: _Piece, windows: _Windows, out: _Array
 ) -> None: ...
+def scale_selective_shares(
+    rings: Sequence[Ring], smoothing: _Smoothing, images: _Images, workers: int | None
+) -> list[tuple[NDArray[np.uint32], NDArray[np.float64]]]: ...
 def gain_to_bytes(planes: _Array, mask: _Array | None) -> float | None: ...
 def split_color(
     planes: _Array, mask: _Array | None, gain: float | None, gray: _Array, hues: _Array | None

@@ -6,6 +6,7 @@ mod arrays;
 mod call;
 mod color;
 mod describe;
+mod learning;
 mod maps;
 mod matrices;
 mod pieces;
@@ -43,6 +44,8 @@ mod _core {
     use super::color::{gain_to_bytes, split_color};
     #[pymodule_export]
     use super::describe::{describe, describe_labels, describe_windows};
+    #[pymodule_export]
+    use super::learning::scale_selective_shares;
     #[pymodule_export]
     use super::maps::{lbp_codes, local_binary_pattern, pattern_codes};
     #[pymodule_export]

@@ -49,10 +49,20 @@ impl PyRing {
     }
 }
 
-type PyRings<'py> = Vec<Bound<'py, PyRing>>;
+pub type PyRings<'py> = Vec<Bound<'py, PyRing>>;
 
 fn shared(rings: &PyRings) -> Rings {
     rings.iter().map(|ring| ring.get().0.clone()).collect()
+}
+
+/// `smoothing` is the number of levels, and the sigma and the width of the Gaussian between them.
+pub fn scale_selective(
+    rings: &PyRings,
+    smoothing: (usize, f64, usize),
+    kept: Vec<Vec<u32>>,
+) -> descriptors::ScaleSelective {
+    let (levels, sigma, kernel_size) = smoothing;
+    descriptors::ScaleSelective::new(shared(rings), levels, Filter::gaussian(sigma, kernel_size / 2), kept)
 }
 
 /// A descriptor with its parameters.
@@ -210,5 +220,44 @@ impl Plan {
     #[staticmethod]
     fn letrist(sigmas: Vec<f64>, ratio: f64, threshold: f64) -> PyResult<Self> {
         plan(descriptors::Letrist::new(sigmas, ratio, threshold))
+    }
+
+    #[staticmethod]
+    fn grouped_order(rings: PyRings, sides: Vec<usize>) -> PyResult<Self> {
+        plan(descriptors::GroupedOrder::new(shared(&rings).into_iter().zip(sides).collect()))
+    }
+
+    #[staticmethod]
+    fn completed_inversion(rings: PyRings) -> PyResult<Self> {
+        plan(descriptors::CompletedInversion::new(shared(&rings)))
+    }
+
+    #[staticmethod]
+    fn sorted_gradient(scales: Vec<PyRings>) -> PyResult<Self> {
+        plan(descriptors::SortedGradient::new(scales.iter().map(shared).collect()))
+    }
+
+    #[staticmethod]
+    fn gradient_threshold(rings: PyRings, method: &str) -> PyResult<Self> {
+        plan(descriptors::GradientThreshold::new(shared(&rings), self::method(method)?)?)
+    }
+
+    #[staticmethod]
+    fn discriminative(ring: &PyRing, threshold: Option<f64>) -> PyResult<Self> {
+        plan(descriptors::Discriminative::new(ring.0.clone(), threshold))
+    }
+
+    #[staticmethod]
+    fn scale_selective(
+        rings: PyRings,
+        smoothing: (usize, f64, usize),
+        kept: Vec<Vec<u32>>,
+    ) -> PyResult<Self> {
+        plan(scale_selective(&rings, smoothing, kept))
+    }
+
+    #[staticmethod]
+    fn projected(name: String, radius: usize, projections: Vec<f64>, words: Vec<f64>) -> PyResult<Self> {
+        plan(descriptors::Projected::new(name, radius, &projections, &words)?)
     }
 }

@@ -26,7 +26,7 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
 }
 
 /// As [`histogram`], where each code adds its weight.
-pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u16>, area: Rect, counts: &mut [u64]) {
+pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u32>, area: Rect, counts: &mut [u64]) {
     for y in area.rows() {
         for (&code, &weight) in codes.row(y, area).iter().zip(weights.row(y, area)) {
             if let Some(count) = counts.get_mut(code.into() as usize) {

@@ -207,7 +207,7 @@ impl WideColumns {
     }
 
     /// Adds each vote's weight, or 1, times `sign` to the bin `first + vote` of its strip.
-    pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, weights: Option<&[u16]>, sign: i64) {
+    pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, weights: Option<&[u32]>, sign: i64) {
         let (counts, bins) = (&mut self.counts[..], self.bins);
         let mut add = |(&strip, &vote): (&u32, &u16), amount: i64| {
             let count = &mut counts[strip as usize * (bins + 1) + counter_of(vote, first, bins)];

@@ -68,7 +68,7 @@ impl<'a> Counter<'a> {
         &mut self,
         table: Table,
         codes: &mut Raster<T>,
-        weights: &Raster<u16>,
+        weights: &Raster<u32>,
     ) -> Result<()> {
         let own = self.blank_uncoded(codes, table.margin, table.len)?;
         match &mut self.sink {

@@ -1,6 +1,6 @@
 //! What a descriptor defines: what it measures and counts in a tile, and how counts become features.
 
-use super::statistics::{Findings, Search, Statistics, Sum, key_of_single};
+use super::statistics::{Findings, Search, Statistics, Sum};
 use super::{Counter, Layout, Statistic, Tile};
 use crate::error::{Error, Result};
 use crate::image::Raster;
@@ -37,12 +37,19 @@ impl Gauge<'_> {
         self.findings.add_sum(mean.index, sum);
     }
 
-    /// Adds the values of the pixels that are coded at `margin` to a quantile.
-    pub fn rank(&mut self, quantile: Statistic, values: &Raster<f32>, margin: usize) -> Result<()> {
-        let search = self.searches[quantile.index];
-        let bins = values.map(move |value| search.bin(key_of_single(value)))?;
-        let coded = self.tile.coded(margin)?;
-        self.findings.add_bins(quantile.index, search, bins, coded.as_deref(), self.tile.own(margin))
+    /// Adds the values of the pixels that are coded at `margin` to each of these quantiles.
+    pub fn rank(&mut self, quantiles: &[Statistic], values: &Raster<f32>, margin: usize) -> Result<()> {
+        let (coded, own) = (self.tile.coded(margin)?, self.tile.own(margin));
+        for quantile in quantiles {
+            let search = self.searches[quantile.index];
+            search.count_singles(
+                values,
+                coded.as_deref(),
+                own,
+                self.findings.histogram_mut(quantile.index, search)?,
+            );
+        }
+        Ok(())
     }
 }
 

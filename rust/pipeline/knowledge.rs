@@ -94,7 +94,11 @@ impl Knowledge {
             passes,
             bounds,
             survey,
-            statistics: Statistics { moments: Moments::default(), values: vec![f64::NAN; count] },
+            statistics: Statistics {
+                moments: Moments::default(),
+                values: vec![f64::NAN; count],
+                counts: vec![0; count],
+            },
             frames: layout.tables.iter().map(|table| bounds.shrink(table.margin)).collect(),
             guess,
             extremes: survey.extremes(),
@@ -160,7 +164,8 @@ impl Knowledge {
         for statistic in layout.statistics.iter().filter(|each| each.pass == pass) {
             let (index, value) = (statistic.index, &mut self.statistics.values[statistic.index]);
             let Some(rank) = statistic.rank else {
-                *value = findings.sum(index).mean();
+                let sum = findings.sum(index);
+                (*value, self.statistics.counts[index]) = (sum.mean(), sum.count);
                 continue;
             };
             if let Some(search) = self.searches[index].narrow(findings.histogram(index), rank) {

@@ -16,11 +16,16 @@ pub struct Votes {
     /// For pairs that count only if both their pixels lie in a cell: where the second pixel is.
     pub partner: Offset,
     /// What each vote adds, if that is not 1.
-    pub weights: Option<Raster<u16>>,
+    pub weights: Option<Raster<u32>>,
 }
 
 impl Votes {
     pub const NONE: u16 = u16::MAX;
+
+    /// The memory that these take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.bins[..]) + self.weights.as_deref().map_or(0, size_of_val)
+    }
 
     /// The votes of single codes. A code equal to the table's length casts none.
     pub fn of_codes<T: Code>(

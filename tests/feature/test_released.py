@@ -10,7 +10,7 @@ from samples import blob
 from sklbp import feature
 
 #: For each descriptor: the start of the SHA-256 of its default names, joined by spaces, and then
-#: what `fingerprint` gave in version 0.1.0 for each of `inputs`.
+#: what `fingerprint` gave in its first release for each of `inputs`.
 RELEASED = {
     "adjacent_cooccurrence_lbp": (
         "6fa74becbd76",
@@ -45,6 +45,21 @@ RELEASED = {
     ),
     "sorted_lbp": ("dbf421ad37fa", [-0.0955574918, 0.8473383334, -0.0092568631, -1.0359906784]),
     "surface_lbp": ("e66031f2cba1", [2.1979352238, -6.7740158783, -0.0120751508, -0.1617347448]),
+    "cgri_lbp": ("7f88771bf326", [-0.3629350504, -0.1040674328, -0.178889126, 0.0944967507]),
+    "discriminative_robust_lbp": (
+        "db91b7d3a7fa",
+        [-0.2216928005, 0.2062159459, -0.0396587935, 0.3449029099],
+    ),
+    "discriminative_robust_ltp": (
+        "2ba0dd838192",
+        [-0.2355018885, 0.2354491032, -0.0001834268, -0.018763559],
+    ),
+    "gradient_lbp": ("925f474d6fce", [0.00449432, 0.2393037198, 0.0252977234, 0.7393444761]),
+    "lgonbp": ("e31b01274dd9", [1.5198220291, -3.646525568, -1.1599256492, -4.6844052427]),
+    "sorted_local_gradient_pattern": (
+        "d6fd16da1271",
+        [-0.0975004152, 2.4313319331, -0.2970730388, -0.04193166],
+    ),
 }
 
 

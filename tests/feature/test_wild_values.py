@@ -33,7 +33,10 @@ FAULTS = {
 @pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_features_hardly_move(descriptor, fault):
-    assert_close(descriptor(FAULTS[fault]), descriptor(IMAGE), 0.07 if "columns" in fault else 0.02)
+    # Clipped columns leave an edge, which counts for more where pixels vote with their gradient.
+    columns = 0.08 if name_of(descriptor).startswith("discriminative") else 0.07
+    tolerance = columns if "columns" in fault else 0.02
+    assert_close(descriptor(FAULTS[fault]), descriptor(IMAGE), tolerance)
 
 
 @pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of)

@@ -32,6 +32,9 @@ TRANSFORMERS = [
     learn.SortedLBP(),
     learn.SurfaceLBP(),
     learn.DescriptorTransformer(letrist),
+    learn.SSLBP(P=8, R=(1, 2), n_patterns=20),
+    learn.CBFD(n_words=20, n_samples=500),
+    learn.CALBFL(n_words=20, n_samples=500),
 ]
 ON_IMAGES = [*TRANSFORMERS, learn.TextureClassifier(), learn.TextureClassifier(learn.LCoLBP())]
 

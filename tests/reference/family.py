@@ -1,12 +1,14 @@
 """The descriptors that the papers compare with."""
 
 import math
+from itertools import permutations, product
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import distance
 
 from .codes import coded, differences, samples, shifted, to_codes
-from .descriptors import rings
+from .descriptors import possible_codes, rings, smooth
 from .regions import cell_of, histogram, prepare, shares
 
 SLACK = 1 - 1e-5
@@ -179,3 +181,156 @@ def letrist(image, sigma=(1, 2, 4), ratio=1, threshold=2, mask=None, cell=None):
         for k in range(1, len(sigma))
     ]
     return np.concatenate([*blocks, joint(ratios, [5] * len(sigma), valid[-1], cell)])
+
+
+def dominant_side(image, region):
+    """Return the larger side of a standardised image's mean, or else the one closer to it."""
+    above, below = (region & (side > 2**-20) for side in (image, -image))
+    if above.sum() == below.sum():
+        return below if (image * abs(image))[region].mean() > 2**-20 else above
+    return max(above, below, key=np.sum)
+
+
+def cgri_lbp(image, P=None, R=(1, 2, 3), mask=None, cell=None):
+    image, region = standardised(image, mask)
+    blocks = []
+    for p, r in rings(P, R):
+        d, valid = differences(image, p, r), coded(region, r)
+        signs = to_codes(d >= 0, "uniform")
+        codes = (
+            np.where(signs <= p, np.minimum(signs, p - signs), p // 2 + 1),
+            to_codes(abs(d) >= abs(d[:, valid]).mean() * SLACK, "uniform"),
+            dominant_side(image, region),
+        )
+        blocks.append(joint(codes, [p // 2 + 2, p + 2, 2], valid, cell))
+    return np.concatenate(blocks)
+
+
+def sorted_local_gradient_pattern(image, P=None, R=(1, 2, 3), mask=None, cell=None):
+    image, region = standardised(image, mask)
+    blocks, tie = [], 2**-20 * (1 + abs(image))
+    for p, r in rings(P, R):
+        d, valid = differences(image, p, r), coded(region, r)
+        codes = [
+            to_codes(g >= g[:, valid].mean() * SLACK - tie, "uniform")
+            for g in (abs(d), abs(d - differences(image, p, max(r - 1, 0))))
+        ]
+        blocks.append(joint([*codes, dominant_side(image, region)], [p + 2, p + 2, 2], valid, cell))
+    return np.concatenate(blocks)
+
+
+def gradient_lbp(image, P=None, R=1, method="ror", mask=None, cell=None):
+    image, region = standardised(image, mask)
+    blocks, tie = [], 2**-20 * (1 + abs(image))
+    for p, r in rings(P, R):
+        d, bins = differences(image, p, r), possible_codes(p, method)
+        T = (abs(d[0] - d[p // 2]) + abs(d[p // 4] - d[3 * p // 4])) / 2
+        codes = np.searchsorted(bins, to_codes(abs(d) <= T / SLACK + tie, method))
+        blocks.append(joint([codes], [len(bins)], coded(region, r), cell))
+    return np.concatenate(blocks)
+
+
+def gradient_votes(image, codes, levels, valid):
+    """Return the histogram in which each pixel votes its gradient, but at least 2^-18."""
+    weights = np.maximum(np.hypot(*np.gradient(image)), 2**-18)
+    return np.bincount(codes[valid].astype(int), weights[valid], levels)
+
+
+def uniform_bins(patterns):
+    """Map each of these 8-bit patterns to a bin: the uniform ones in order, then all others."""
+    kept = [each for each in patterns if f"{each:08b}{each >> 7}".count("01") <= 1]
+    return {each: kept.index(each) if each in kept else len(kept) for each in patterns}
+
+
+def discriminative_robust_lbp(image, mask=None, cell=None):
+    image, region = standardised(image, mask)
+    codes = to_codes(differences(image, 8, 1) >= 0, "default")
+    h, result = (
+        gradient_votes(image, codes, 256, cell_of(coded(region, 1), cell)),
+        np.zeros((2, 30)),
+    )
+    for i, place in uniform_bins(range(128)).items():
+        result[:, place] += h[i] + h[255 - i], abs(h[i] - h[255 - i])
+    return shares(result)
+
+
+def discriminative_robust_ltp(image, threshold=0.25, mask=None, cell=None):
+    image, region = standardised(image, mask)
+    d = differences(image, 8, 1)
+    digits = np.where(abs(d) > threshold * SLACK, np.sign(d), 0)
+    codes = np.tensordot(3 ** np.arange(8), digits + 1, 1)
+    h = gradient_votes(image, codes, 3**8, cell_of(coded(region, 1), cell))
+    uppers, lowers, result = (
+        uniform_bins(range(1, 256)),
+        uniform_bins(range(128)),
+        np.zeros((2, 88)),
+    )
+    # In this order the middle code is all zeros, and those after it have +1 as their leading digit.
+    middle = 3**8 // 2
+    result[0, 58] = h[middle]
+    for code, t in list(enumerate(product((-1, 0, 1), repeat=8)))[middle + 1 :]:
+        upper, lower = (sum(128 >> k for k in range(8) if t[k] == sign) for sign in (1, -1))
+        for place in uppers[upper], 58 + lowers[lower]:
+            result[:, place] += h[code] + h[-1 - code], abs(h[code] - h[-1 - code])
+    return shares(result)
+
+
+def lgonbp(image, R=(3, 5, 7), kernel_size=(1, 3, 5), mask=None, cell=None):
+    image, region = standardised(image, mask)
+    labels = np.zeros((4, 4, 4, 4), int)
+    labels[*np.transpose(list(permutations(range(4))))] = range(24)
+    blocks = []
+    for r, w in np.broadcast(R, kernel_size):
+        J, valid = ndimage.uniform_filter(image, int(w)), coded(region, math.ceil(r) + w // 2)
+        g, C = samples(J, 24, r), at_least(J, J[valid].mean())
+        distances = abs(g - g.mean(0))
+        start = (distances >= distances.max(0) - 2**-20 * (1 + abs(J))).argmax(0)
+        turned = np.take_along_axis(g, (start + np.arange(24)[:, None, None]) % 24, 0)
+        for k in range(6):
+            order = np.argsort(-turned[k::6].round(8), axis=0, kind="stable")
+            blocks.append(joint([labels[*order], C], [24, 2], valid, cell))
+        values = np.sort(J[valid])
+        for anchor in values[: len(values) // 3 * 3].reshape(3, -1).mean(1):
+            bits = at_least(g, anchor)
+            U = (bits != np.roll(bits, 1, 0)).sum(0)
+            label = np.where(U <= 2, bits.sum(0), np.minimum(23 + U // 2, 29))
+            blocks.append(joint([label, C], [30, 2], valid, cell))
+    return np.concatenate(blocks)
+
+
+def scale_selective_shares(
+    image, P=24, R=(3, 9), n_scales=4, sigma=2**0.25, kernel_size=9, mask=None, cell=None
+):
+    """Return, for each channel of SSLBP, a dict of each code's greatest share over the levels."""
+    level, region = standardised(image, mask)
+    channels, tie = [{} for _ in 2 * rings(P, R)], 1e-9
+    for _ in range(n_scales):
+        for k, (p, r) in enumerate(rings(P, R)):
+            d, valid = differences(level, p, r, tie), coded(region, r)
+            patterns = d >= 0, abs(d) >= abs(d[:, valid]).mean() * SLACK
+            for best, bits in zip(channels[2 * k :], patterns, strict=False):
+                codes = 2 * to_codes(bits, "ror").astype(int) + at_least(level, level[valid].mean())
+                found, counts = np.unique(codes[cell_of(valid, cell)], return_counts=True)
+                for code, share in zip(found.tolist(), shares(counts), strict=True):
+                    best[code] = max(best.get(code, 0), share)
+        level = smooth(level, region, sigma, kernel_size)
+        tie = 2**-20 * (1 + abs(level))
+    return channels
+
+
+def scale_selective_lbp(image, patterns, **params):
+    channels = zip(scale_selective_shares(image, **params), patterns.tolist(), strict=True)
+    return np.sqrt([best.get(code, 0) for best, codes in channels for code in codes])
+
+
+def window_differences(image, R):
+    """Return the (H, W, pixels) differences of each pixel's window, less the centre's own."""
+    offsets = [each for each in product(range(-R, R + 1), repeat=2) if any(each)]
+    return np.dstack([shifted(image, *offset) - image for offset in offsets])
+
+
+def binary_code_words(image, projections, words, R=3, mask=None, cell=None):
+    image, region = prepare(image, mask)
+    bits = window_differences(image, R)[cell_of(coded(region, R), cell)] @ projections.T > 0
+    nearest = distance.cdist(bits, words, "sqeuclidean").round(7).argmin(1)
+    return np.sqrt(shares(np.bincount(nearest, minlength=len(words))))

@@ -6,10 +6,15 @@ from ._codes import lbp_codes, pattern_codes
 from ._cooccurrence import cooccurrence_matrix
 from ._descriptors import (
     adjacent_cooccurrence_lbp,
+    cgri_lbp,
     completed_lbp,
+    discriminative_robust_lbp,
+    discriminative_robust_ltp,
+    gradient_lbp,
     lbp_histogram,
     lbp_top,
     letrist,
+    lgonbp,
     local_cooccurrence_lbp,
     local_gradient_pattern,
     local_ternary_pattern,
@@ -17,6 +22,7 @@ from ._descriptors import (
     multiscale_cooccurrence_lbp,
     non_redundant_lbp,
     sorted_lbp,
+    sorted_local_gradient_pattern,
     surface_lbp,
 )
 from ._drop_in import local_binary_pattern
@@ -26,18 +32,23 @@ from ._windows import describe_windows, lbp_window_histograms
 
 __all__ = [
     "adjacent_cooccurrence_lbp",
+    "cgri_lbp",
     "chi2_distances",
     "chi2_neighbors",
     "completed_lbp",
     "cooccurrence_matrix",
     "describe_regions",
     "describe_windows",
+    "discriminative_robust_lbp",
+    "discriminative_robust_ltp",
     "feature_names",
+    "gradient_lbp",
     "lbp_codes",
     "lbp_histogram",
     "lbp_top",
     "lbp_window_histograms",
     "letrist",
+    "lgonbp",
     "local_binary_pattern",
     "local_cooccurrence_lbp",
     "local_gradient_pattern",
@@ -47,6 +58,7 @@ __all__ = [
     "non_redundant_lbp",
     "pattern_codes",
     "sorted_lbp",
+    "sorted_local_gradient_pattern",
     "surface_lbp",
 ]
 

@@ -87,7 +87,8 @@ def _frozen(value: Any) -> Any:
     """Return a parameter in a form that its owner cannot change afterwards."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    return value if isinstance(value, str) or not np.iterable(value) else tuple(map(_frozen, value))
+    is_single = isinstance(value, str | bytes) or not np.iterable(value)
+    return value if is_single else tuple(map(_frozen, value))
 
 
 #: Checking the parameters takes longer than describing a small image.

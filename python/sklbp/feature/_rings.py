@@ -75,6 +75,15 @@ def rings(P: Any, R: Any, neighborhood: Any = "circle") -> tuple[_core.Ring, ...
     return tuple([ring(p, r, neighborhood) for p, r in broadcast(P=P, R=R)])
 
 
+def short_rings(P: Any, R: Any, most: int) -> tuple[_core.Ring, ...]:
+    """Return what `rings` does, for a descriptor whose patterns hold only so many bits."""
+    found = rings(P, R)
+    if (points := max(each.points for each in found)) > most:
+        source = "" if P is not None else f" from R={R!r}; pass P"
+        raise ValueError(f"P must be at most {most} for this descriptor, got {points}{source}")
+    return found
+
+
 def broadcast(**arguments: Any) -> list[tuple[Any, ...]]:
     """Return the values for each ring, from arguments that are each a number or a sequence."""
     lists = [_as_list(value) for value in arguments.values()]

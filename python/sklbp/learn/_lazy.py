@@ -1,6 +1,6 @@
 """Mapping over a Dask stack of images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import dask
@@ -29,3 +29,9 @@ def each_chunk(function: Callable[[Array, int], Any], stack: Any) -> list[tuple[
 def compute_chunks(function: Callable[[Array, int], Any], stack: Any) -> tuple[Any, ...]:
     """Return ``function(images, index of the first)`` for each chunk."""
     return dask.compute(*(result for result, _ in each_chunk(function, stack)))
+
+
+def chunks_in_turn(stack: Any) -> Iterator[tuple[Array, int]]:
+    """Compute one chunk at a time, and yield its images and the index of the first."""
+    for chunk, _ in each_chunk(lambda images, first: (images, first), stack):
+        yield chunk.compute()

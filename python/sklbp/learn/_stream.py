@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -26,6 +26,14 @@ T = TypeVar("T")
 BATCH_BYTES = 8 << 20
 #: `fit` judges the depth of the training images from this many.
 _PREVIEWED = 4
+
+
+class Plane(NamedTuple):
+    """One channel of one item, after any conversion of colour."""
+
+    pixels: Array
+    #: The region, as booleans of the same shape. None is the whole plane.
+    inside: Array | None
 
 
 @dataclass
@@ -68,11 +76,24 @@ class Stream:
 
     def rows(self, X: Any) -> Iterator[tuple[list[int], Array]]:
         """Yield the indices and features of the items that could be described, batch by batch."""
+        return ((good, features) for good, features, _, _ in self._described(X) if good)
+
+    def planes(self, X: Any) -> Iterator[Plane]:
+        """Yield each plane of the items that could be described."""
+        for good, _, indices, stacks in self._described(X):
+            are_good = iter(np.isin(indices, good).repeat(self.channels or 1))
+            for each in stacks:
+                inside = each.inside
+                masks = None if inside is None else np.broadcast_to(inside, each.planes.shape)
+                for k, pixels in enumerate(each.planes):
+                    if next(are_good):
+                        yield Plane(pixels, None if masks is None else masks[k])
+
+    def _described(self, X: Any) -> Iterator[tuple[list[int], Array, list[int], list[Converted]]]:
+        """Yield each batch's good indices and their features, then all its indices and items."""
         with tqdm(total=_items.length(X), unit="image", disable=not self.verbose) as bar:
             for indices, stacks in self._batches(X):
-                described, features = self._describe(X, indices, stacks)
-                if described:
-                    yield described, features
+                yield *self._describe(X, indices, stacks), indices, stacks
                 bar.update(indices[-1] + 1 - bar.n)
 
     def _batches(self, X: Any) -> Iterator[tuple[list[int], list[Converted]]]:
@@ -147,7 +168,9 @@ class Stream:
                 f"a cell of grid {recipe.grid} is too small: it has too few pixels at the centre "
                 f"of a {box} box inside the image and mask; use fewer cells"
             )
-            for row in np.flatnonzero(~(cells.sum(axis=2) > 0).all(axis=1)).tolist():
+            # An empty cell has counts of 0, or shares of NaN.
+            least = 1 if recipe.descriptor.gives_counts else 0
+            for row in np.flatnonzero(~(cells.sum(axis=2) >= least).all(axis=1)).tolist():
                 problems.setdefault(row, message)
         for row in sorted(problems):
             self._fault(X, indices[row], ValueError(problems[row]))

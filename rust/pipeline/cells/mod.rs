@@ -3,4 +3,5 @@
 pub mod grid;
 pub mod labels;
 mod readout;
+pub mod sparse;
 pub mod windows;

@@ -286,8 +286,7 @@ impl Bands<'_> {
             return Ok(&self.held[index]);
         }
         let tops = || frames.iter().filter(|frame| !frame.rows.is_empty()).map(|frame| frame.rows.start);
-        let bytes: usize =
-            self.held.iter().flatten().flat_map(|tile| &tile.votes).map(|votes| 2 * votes.bins.len()).sum();
+        let bytes: usize = self.held.iter().flatten().flat_map(|tile| &tile.votes).map(Votes::bytes).sum();
         self.held.retain(|band| {
             let rows = band[0].core.rows();
             let is_at_an_edge =

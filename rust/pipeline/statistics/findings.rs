@@ -54,11 +54,16 @@ impl Findings {
         if let Some(inside) = inside {
             bins.fill_outside(inside, search.bins() as u32);
         }
+        counting::histogram(&bins, area, self.histogram_mut(index, search)?)
+    }
+
+    /// The counts in the bins of a search, to add to.
+    pub fn histogram_mut(&mut self, index: usize, search: Search) -> Result<&mut [u64]> {
         let histogram = slot(&mut self.histograms, index);
         if histogram.is_empty() {
             *histogram = zeros(search.bins())?;
         }
-        counting::histogram(&bins, area, histogram)
+        Ok(histogram)
     }
 
     pub fn add_box(&mut self, index: usize, rect: Rect) {

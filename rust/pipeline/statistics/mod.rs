@@ -12,7 +12,7 @@ use std::ops::Index;
 
 pub use census::Census;
 pub use findings::{Findings, Sum};
-pub use quantile::{Search, key_of_single, single_of_key};
+pub use quantile::{Search, single_of_key};
 use serde::{Deserialize, Serialize};
 
 use super::Statistic;
@@ -31,6 +31,14 @@ pub struct Statistics {
     /// These are known if the layout asks for a [`super::Spread`].
     pub moments: Moments,
     pub(super) values: Vec<f64>,
+    pub(super) counts: Vec<usize>,
+}
+
+impl Statistics {
+    /// The number of values that a mean was taken over.
+    pub fn count(&self, mean: Statistic) -> usize {
+        self.counts[mean.index]
+    }
 }
 
 impl Index<Statistic> for Statistics {

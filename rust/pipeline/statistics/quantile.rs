@@ -4,7 +4,12 @@
 //! counts show which bin holds it, and the next pass divides that bin, until one value is left.
 //! Memory does not grow with the region, and counts merge exactly.
 
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
+
+use crate::image::{BLOCK, Raster, Rect};
+use crate::simd::{level, load, store};
 
 /// The range in which one quantile is known to lie.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +54,42 @@ impl Search {
         if distance <= self.span { (distance >> self.shift) as u32 } else { self.bins() as u32 }
     }
 
+    /// Counts the floats of `area` that are 1 in `inside`, for a search among the keys that
+    /// [`single_of_key`] takes. After the first pass few are in the range, and only those cost a store.
+    pub fn count_singles(
+        self,
+        values: &Raster<f32>,
+        inside: Option<&Raster<u8>>,
+        area: Rect,
+        counts: &mut [u64],
+    ) {
+        dispatch!(level(), simd => for y in area.rows() {
+            for first in (0..area.width()).step_by(BLOCK) {
+                let (at, mut bins) = (values.index(y, area.left) + first, [0; BLOCK]);
+                let mut hits = self.bins_of_block(simd, &values[at..][..BLOCK], &mut bins);
+                hits &= u64::MAX >> BLOCK.saturating_sub(area.width() - first);
+                while hits != 0 {
+                    let lane = hits.trailing_zeros() as usize;
+                    counts[bins[lane] as usize] += inside.map_or(1, |inside| u64::from(inside[at + lane]));
+                    hits &= hits - 1;
+                }
+            }
+        });
+    }
+
+    /// Writes each value's bin, and returns a bit for each that says if it is in the range.
+    #[inline(always)]
+    fn bins_of_block<S: Simd>(self, simd: S, values: &[f32], bins: &mut [u32; BLOCK]) -> u64 {
+        let mut hits = 0;
+        for at in (0..BLOCK).step_by(S::f32s::LEN) {
+            let bits = load::<S, S::f32s>(simd, values, at).to_bits().cast_signed();
+            let distance = (bits ^ (bits >> 31 & i32::MAX)).cast_unsigned() - self.least as u32;
+            store(distance >> self.shift, bins, at);
+            hits |= distance.simd_le(self.span as u32).to_bitmask() << at;
+        }
+        hits
+    }
+
     /// The quantile, once the range has shrunk to it.
     pub fn found(self) -> Option<i64> {
         (self.span == 0).then_some(self.least)
@@ -70,20 +111,9 @@ impl Search {
     }
 }
 
-/// A 32-bit integer that is ordered as the floats are.
-#[inline(always)]
-pub fn key_of_single(value: f32) -> i64 {
-    flip_negative(value.to_bits() as i32).into()
-}
-
-/// Undoes [`key_of_single`].
+/// The float that has this key: a 32-bit integer that is ordered as the floats are.
 pub fn single_of_key(key: i64) -> f32 {
-    f32::from_bits(flip_negative(key as i32) as u32)
-}
-
-#[inline(always)]
-fn flip_negative(bits: i32) -> i32 {
-    if bits < 0 { bits ^ i32::MAX } else { bits }
+    f32::from_bits(if key < 0 { key as i32 ^ i32::MAX } else { key as i32 } as u32)
 }
 
 #[cfg(test)]

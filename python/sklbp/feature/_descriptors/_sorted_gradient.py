@@ -1,0 +1,73 @@
+"""Sorted Local Gradient Patterns."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ... import _core
+from .. import _rings
+from .._arrays import Array
+from .._describe import describe
+from .._descriptor import Descriptor, Grid, descriptor_function
+
+
+@dataclass(frozen=True)
+class SortedGradient(Descriptor):
+    """The parameters of `sorted_local_gradient_pattern`."""
+
+    P: _rings.Points = None
+    R: _rings.Radii = (1, 2, 3)
+
+    def make_plan(self) -> _core.Plan:
+        scales = [
+            [ring, _rings.ring(ring.points, ring.radius - 1)] if ring.radius > 1 else [ring]
+            for ring in _rings.short_rings(self.P, self.R, 32)
+        ]
+        return _core.Plan.sorted_gradient(scales)
+
+
+@descriptor_function(SortedGradient)
+def sorted_local_gradient_pattern(
+    image: ArrayLike,
+    P: _rings.Points = None,
+    R: _rings.Radii = (1, 2, 3),
+    *,
+    mask: ArrayLike | None = None,
+    grid: Grid = None,
+    channel_axis: int | None = None,
+    workers: int | None = None,
+) -> Array:
+    """Count Sorted Local Gradient Patterns (SLGP), which ignore grey-scale inversion and rotation.
+
+    One 'uniform' code has the bits ``abs(sample - centre) >= their mean`` over the region. Another
+    has the same for the step to each sample from one a pixel nearer the centre. A last bit is 1 on
+    whichever side of the region's mean has more pixels. A ring has at most 32 samples.
+
+    The definition is a reconstruction from the paper's abstract, which reproduces the published
+    accuracy.
+
+    Parameters
+    ----------
+    {image}
+    {rings}
+    {region}
+
+    Returns
+    -------
+    (bins,) ndarray of float64
+        For each ring, a joint histogram of shape ``(P + 2, P + 2, 2)``.
+        {shape}
+
+    References
+    ----------
+    .. [1] T. Song, L. Xin, C. Gao, G. Zhang and T. Zhang, IEEE Signal Processing Letters 25(5),
+       2018.
+
+    Examples
+    --------
+    >>> from skimage.data import brick
+    >>> from sklbp.feature import sorted_local_gradient_pattern
+    >>> sorted_local_gradient_pattern(brick()).shape
+    (2200,)
+    """
+    return describe(SortedGradient.of(P, R), image, mask, grid, channel_axis, workers)

@@ -1,0 +1,28 @@
+//! What learning needs from an image, besides its features.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use super::arrays::{Array, Images, Vector};
+use super::call::run;
+use super::plans::{PyRings, scale_selective};
+use crate::pipeline::Descriptor;
+
+/// For each channel of SSLBP: the codes that one plane has, and their greatest shares at any level.
+#[pyfunction]
+pub fn scale_selective_shares<'py>(
+    rings: PyRings,
+    smoothing: (usize, f64, usize),
+    images: (Array<'py>, Option<Array<'py>>),
+    workers: Option<usize>,
+) -> PyResult<Vec<(Vector<'py, u32>, Vector<'py, f64>)>> {
+    let descriptor = scale_selective(&rings, smoothing, vec![Vec::new(); 2 * rings.len()]);
+    let (py, images) = (images.0.py(), Images::new(&images.0, images.1.as_ref())?);
+    let effort = images.pixels().saturating_mul(descriptor.layout().effort);
+    let channels = run(py, workers, effort, |workers| descriptor.shares_of_all(&images.item(0), workers))?;
+    let arrays = |channel: Vec<(u32, f64)>| {
+        let (codes, shares): (Vec<_>, Vec<_>) = channel.into_iter().unzip();
+        (codes.into_pyarray(py), shares.into_pyarray(py))
+    };
+    Ok(channels.into_iter().map(arrays).collect())
+}
