@@ -136,7 +136,7 @@ def _lower_kernel(points: Array, workers: Workers) -> Array:
 
 def _gaussian(points: Array, centers: Array, out: Array | None = None) -> Array:
     exponents = np.matmul(2 * points, centers.T, out)
-    exponents -= np.einsum("ij,ij->i", points, points)[:, None]
-    exponents -= np.einsum("ij,ij->i", centers, centers)
+    exponents -= np.vecdot(points, points)[:, None]
+    exponents -= np.vecdot(centers, centers)
     # The floor keeps products of kernels out of float32's subnormal numbers, which are slow.
     return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
