@@ -1,9 +1,13 @@
-"""Time and memory on huge images and long collections, and the delay of Ctrl-C. Linux only."""
+"""Time and memory on huge images and long collections, and the delay of Ctrl-C. Linux only.
+
+An argument is a regular expression that chooses jobs by their function's name and arguments.
+"""
 
 import multiprocessing
 import os
 import re
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -41,6 +45,51 @@ def huge_image(descriptor, shape):
         seconds,
         memory,
         f"{ratio:.2f} times a pixel's time at 2048x2048",
+    )
+
+
+def zarr_image(descriptor, side):
+    import dask.array as da
+    import zarr
+
+    tile, small = photo(2000), photo(2048)
+    with tempfile.TemporaryDirectory() as folder:
+        stored = zarr.create_array(folder, shape=(side, side), chunks=tile.shape, dtype=tile.dtype)
+        stored[:2000, :2000] = tile
+        # Every chunk is the same file, so that a huge image takes little of the disk.
+        for row, col in list(np.ndindex(stored.cdata_shape))[1:]:
+            Path(folder, f"c/{row}").mkdir(exist_ok=True)
+            os.link(Path(folder, "c/0/0"), Path(folder, f"c/{row}/{col}"))
+        seconds, memory = measured(lambda: descriptor(da.from_zarr(stored)).compute(num_workers=2))
+    usual = np.median([measured(partial(descriptor, small, workers=2))[0] for _ in range(9)])
+    remark = f"{seconds / side**2 / (usual / small.size):.2f} times a pixel's time in memory"
+    return (
+        f"`{descriptor.__name__}`, {side} x {side} from Zarr through Dask",
+        seconds,
+        memory,
+        remark,
+    )
+
+
+def mapped_volume():
+    with tempfile.TemporaryDirectory() as folder:
+        volume = np.memmap(Path(folder, "a"), np.uint8, "w+", shape=(1000, 1024, 1024))
+        # Filling it makes its pages part of the process before the call, as the input.
+        volume[:] = photo(1024)
+        seconds, memory = measured(partial(feature.lbp_top, volume, workers=2))
+    return "`lbp_top`, a memory map of 1000 x 1024 x 1024", seconds, memory, ""
+
+
+def float_mask():
+    image = np.resize(photo(1024, 10_000), (10_000, 10_000))
+    mask, labels = (image > 5).astype(np.float32), np.repeat(np.arange(100, dtype="u1"), 10**6)
+    call = partial(feature.describe_regions, labels.reshape(image.shape), image, mask=mask)
+    seconds, memory = measured(lambda: (feature.lbp_histogram(image, mask=mask), call()))
+    return (
+        "`lbp_histogram` and `describe_regions`, a float32 mask of 10000 x 10000",
+        seconds,
+        memory,
+        "",
     )
 
 
@@ -99,6 +148,10 @@ def main():
         for shape in shapes
     ]
     jobs += [
+        partial(zarr_image, feature.sorted_lbp, 60_000),
+        partial(zarr_image, feature.lbp_histogram, 142_000),
+        mapped_volume,
+        float_mask,
         partial(from_paths, 5_000),
         partial(from_paths, 20_000),
         neighbours,
@@ -107,6 +160,8 @@ def main():
     ]
     print("| Call | Seconds | MB beyond the input | |\n| --- | ---: | ---: | --- |")
     for job in jobs:
+        if not re.search("".join(sys.argv[1:2]), repr(job)):
+            continue
         # A fresh process has no freed memory to reuse.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             print("| {} | {:.2f} | {:.0f} | {} |".format(*pool.submit(job).result()), flush=True)

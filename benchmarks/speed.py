@@ -23,6 +23,7 @@ import family_peers
 import peers
 from sklbp import _core, feature, learn
 from sklbp.datasets import load_textures
+from speed_of_cells import labels, volumes, windows
 from timing import Case, images, photo
 
 RINGS = [(8, 1), (16, 2), (24, 3)]
@@ -322,6 +323,9 @@ SUITES = {
         family_inputs,
         large,
         regions,
+        windows,
+        labels,
+        volumes,
         threads,
         estimators,
         items,

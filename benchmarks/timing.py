@@ -1,11 +1,15 @@
 """Timing two calls fairly on a noisy machine, and the images to time them on."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from skimage import data
+
+#: With BENCHMARK_CPU_TIME set, other programs on the machine matter less, but threads cannot be timed.
+clock = time.process_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
 
 
 @dataclass
@@ -20,14 +24,14 @@ class Case:
 
     def times(self, seconds):
         """Return the best nanoseconds for each unit, ours and the peer's. They take turns."""
-        best, deadline, rounds = [np.inf, np.inf], time.perf_counter() + seconds, 0
-        while rounds < 2 or time.perf_counter() < deadline:
+        best, deadline, rounds = [np.inf, np.inf], clock() + seconds, 0
+        while rounds < 2 or clock() < deadline:
             for side, call in enumerate([self.ours, self.peer]):
-                turn_ends = time.perf_counter() + seconds / 8
+                turn_ends = clock() + seconds / 8
                 while True:
-                    start = time.perf_counter()
+                    start = clock()
                     call()
-                    end = time.perf_counter()
+                    end = clock()
                     best[side] = min(best[side], end - start)
                     if end > turn_ends:
                         break
