@@ -12,9 +12,10 @@ from timing import Case, photo
 
 
 def each_window(descriptor, image, window, step):
-    """Describe every window as an image of its own, in one batch for each row of windows."""
+    """Describe every window as an image of its own."""
     for row in np.lib.stride_tricks.sliding_window_view(image, (window, window))[::step, ::step]:
-        descriptor(row, channel_axis=0, workers=1)
+        for each in row:
+            descriptor(each, workers=1)
 
 
 def windows():

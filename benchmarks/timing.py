@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from skimage import data
 
-#: With BENCHMARK_CPU_TIME set, other programs on the machine matter less, but threads cannot be timed.
+#: With BENCHMARK_CPU_TIME set, other programs matter less, but threads cannot be timed.
 clock = time.process_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
 
 

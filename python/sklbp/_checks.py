@@ -39,6 +39,8 @@ def odd(name: str, value: Any, most: int) -> int:
 
 def real(name: str, value: Any, least: float, most: float) -> float:
     """Return a number from `least` to `most`."""
+    if type(value) is float and least <= value <= most:
+        return value
     expected = f"a number from {least:g} to {most:g}"
     number = _number(name, value, expected)
     if not least <= number <= most:

@@ -162,7 +162,7 @@ pub fn describe_labels<'py>(
             let rows = rows(py, (plan, &grid), (count, pixels), workers, |out, workers| match context {
                 true => in_turn(images.planes.len, out, &|plane, out| {
                     labels::describe(
-                        &Region::whole(&**descriptor, &images.item(plane), workers)?,
+                        Region::whole(&**descriptor, &images.item(plane), workers)?,
                         &labels.first,
                         &outlines,
                         out,

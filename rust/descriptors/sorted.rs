@@ -9,8 +9,9 @@ use crate::kernels::patterns::Method::Uniform;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::{Above, AtLeast, Magnitude, lowered};
 use crate::pipeline::{
-    Block, Counter, Descriptor, Gauge, Layout, Names, Statistic, Statistics, Table, Tile, shares,
+    Block, Counter, Descriptor, Gauge, Layout, Names, Statistic, Statistics, Table, Tile, as_float, shares,
 };
+use crate::simd::{inlined, vectorized};
 
 pub struct Sorted {
     scales: Vec<Scale>,
@@ -133,25 +134,39 @@ fn second_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) {
     if totals.contains(&0) {
         return out.fill(f64::NAN);
     }
-    let cells = || (0..n).flat_map(|i| (0..n).map(move |j| (i, j)));
-    let wholes = totals.map(|total| total as f64);
+    // For each pair of codes: its largest share in the four directions, and the sum of those shares.
+    let mut sums = vec![0.0; n * n];
+    out.fill(0.0);
+    vectorized(inlined!(|| {
+        for (row, total) in rows.into_iter().zip(totals) {
+            for ((most, sum), &count) in out.iter_mut().zip(&mut sums).zip(row) {
+                let share = as_float(count) / total as f64;
+                (*most, *sum) = (if share > *most { share } else { *most }, *sum + share);
+            }
+        }
+    }));
+    // The other four directions give the transposed matrices.
     for i in 0..n {
         for j in i..n {
-            let mut most = 0.0;
-            for (row, whole) in rows.iter().zip(wholes) {
-                let share = row[i * n + j].max(row[j * n + i]) as i64 as f64 / whole;
-                most = if share > most { share } else { most };
-            }
-            (out[i * n + j], out[j * n + i]) = (most, most);
+            let (upper, lower) = (i * n + j, j * n + i);
+            let (most, sum) = (out[upper].max(out[lower]), sums[upper] + sums[lower]);
+            (out[upper], out[lower], sums[upper], sums[lower]) = (most, most, sum, sum);
         }
     }
-    for (i, j) in cells().filter(|_| sort) {
+    for (i, j) in (0..if sort { n } else { 0 }).flat_map(|i| (0..n).map(move |j| (i, j))) {
         let (ci, cj) = (complement(i, points), complement(j, points));
         let (first, second) = (i * n + j, ci * n + cj);
         if first < second && out[first] != out[second] {
-            let excess = rows
-                .map(|row| (row[first] + row[j * n + i]) as i64 - (row[second] + row[cj * n + ci]) as i64);
-            if sign_of_sum(excess, totals).then(out[first].total_cmp(&out[second])).is_lt() {
+            // Rounding could decide between sums this close, so they are compared as fractions.
+            let order = if (sums[first] - sums[second]).abs() > 1e-12 * sums[first] {
+                sums[first].total_cmp(&sums[second])
+            } else {
+                let excess = |row: &[u64]| {
+                    (row[first] + row[j * n + i]) as i64 - (row[second] + row[cj * n + ci]) as i64
+                };
+                sign_of_sum(rows.map(excess), totals).then(out[first].total_cmp(&out[second]))
+            };
+            if order.is_lt() {
                 out.swap(first, second);
             }
         }

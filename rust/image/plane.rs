@@ -106,11 +106,13 @@ impl<'a> Plane<'a> {
         let mut flags = Raster::new(rect)?;
         with_pixel!(self.dtype, P => vectorized(inlined!(|| {
             let row = inlined!(|y, x| self.bytes[self.position(y, x)..].chunks_exact(size_of::<P>()));
-            let key = inlined!(|bytes| bytemuck::pod_read_unaligned::<P>(bytes).value().key);
+            let pixel = inlined!(|bytes| bytemuck::pod_read_unaligned::<P>(bytes));
             for y in area.rows() {
                 let pairs = row(y, area.left).zip(row(y + offset[0], area.left + offset[1]));
                 for (flag, (a, b)) in flags.row_mut(y, area).iter_mut().zip(pairs) {
-                    *flag = u8::from(key(a) != key(b));
+                    let (a, b) = (pixel(a), pixel(b));
+                    // Only booleans can be equal although their bytes are not.
+                    *flag = u8::from(if size_of::<P>() == 1 { a.value().key != b.value().key } else { bytemuck::bytes_of(&a) != bytemuck::bytes_of(&b) });
                 }
             }
         })));

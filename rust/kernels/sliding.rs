@@ -62,7 +62,8 @@ impl Strips {
 /// The place of a vote among `bins` counters, or the spare one after them if there is no vote.
 #[inline(always)]
 fn counter_of(bin: u16, first: usize, bins: usize) -> usize {
-    if bin == u16::MAX { bins } else { first + usize::from(bin) }
+    // In a table that 16 bits reach, a minimum does this without a branch.
+    if bins <= u16::MAX.into() || bin != u16::MAX { (first + usize::from(bin)).min(bins) } else { bins }
 }
 
 /// 16-bit counters for each strip, for a table that gets one vote from each coded pixel.
@@ -207,18 +208,29 @@ impl WideColumns {
     }
 
     /// Adds each vote's weight, or 1, times `sign` to the bin `first + vote` of its strip.
+    #[inline(never)]
     pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, weights: Option<&[u32]>, sign: i64) {
         let (counts, bins) = (&mut self.counts[..], self.bins);
-        let mut add = |(&strip, &vote): (&u32, &u16), amount: i64| {
+        let mut add = |strip: u32, vote: u16, amount: i64| {
             let count = &mut counts[strip as usize * (bins + 1) + counter_of(vote, first, bins)];
             *count = count.wrapping_add_signed(amount);
         };
-        let votes = strips.iter().zip(votes);
-        match weights {
-            Some(weights) => {
-                votes.zip(weights).for_each(|(vote, &weight)| add(vote, sign * i64::from(weight)))
-            }
-            None => votes.for_each(|vote| add(vote, sign)),
+        if let Some(weights) = weights {
+            return strips
+                .iter()
+                .zip(votes)
+                .zip(weights)
+                .for_each(|((&strip, &vote), &weight)| add(strip, vote, sign * i64::from(weight)));
+        }
+        // Neighbours often share a counter, and would wait for each other. So two halves take turns.
+        let half = votes.len() / 2;
+        let (left, right) = (strips[..half].iter().zip(votes), strips[half..].iter().zip(&votes[half..]));
+        for (left, right) in left.zip(right) {
+            add(*left.0, *left.1, sign);
+            add(*right.0, *right.1, sign);
+        }
+        if votes.len() % 2 == 1 {
+            add(strips[2 * half], votes[2 * half], sign);
         }
     }
 

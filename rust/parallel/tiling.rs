@@ -21,6 +21,9 @@ pub struct Tiling {
 
 impl Tiling {
     pub fn new(rect: Rect, halo: usize) -> Self {
+        if rect.area() <= TILE_PIXELS {
+            return Self { rect, shape: rect.shape().map(|side| side.max(1)) };
+        }
         // Wide tiles read memory fastest, but a halo is cheapest around a square.
         let height = (8 * halo).clamp(32, 160).min(rect.height()).max(1);
         let width = even_cut(rect.width(), TILE_PIXELS / height);
@@ -30,6 +33,12 @@ impl Tiling {
             rows = rows.next_multiple_of(2);
         }
         Self { rect, shape: [rect.height().div_ceil(rows).max(1), width] }
+    }
+
+    /// Tiles that are as nearly square as the rectangle allows.
+    pub fn square(rect: Rect) -> Self {
+        let height = even_cut(rect.height(), TILE_PIXELS.isqrt().max(TILE_PIXELS / rect.width().max(1)));
+        Self { rect, shape: [height, even_cut(rect.width(), TILE_PIXELS / height)] }
     }
 
     pub fn with_shape(rect: Rect, shape: [usize; 2]) -> Self {

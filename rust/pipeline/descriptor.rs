@@ -83,16 +83,19 @@ impl Finisher<'_> {
     }
 }
 
+/// A count as a float, in a form that vectors can compute: AVX2 cannot convert 64-bit integers.
+#[inline(always)]
+pub fn as_float(count: u64) -> f64 {
+    // As the fraction of 2^84 or of 2^52, half of the count keeps its value.
+    let half = |bits: u64, power: f64| f64::from_bits(bits | power.to_bits()) - power;
+    half(count >> 32, (1u128 << 84) as f64) + half(count & 0xffff_ffff, (1u64 << 52) as f64)
+}
+
 /// Writes the counts divided by their sum, which is NaN if there are none.
 pub fn shares(counts: &[u64], out: &mut [f64]) {
-    /// A count below 2^52 is the fraction of this float. AVX2 has no conversion from 64-bit integers.
-    const SHIFT: f64 = (1u64 << 52) as f64;
     vectorized(inlined!(move || {
         let total = counts.iter().sum::<u64>() as f64;
-        let exact = total < SHIFT;
-        for (out, &count) in out.iter_mut().zip(counts) {
-            *out = if exact { f64::from_bits(count | SHIFT.to_bits()) - SHIFT } else { count as f64 } / total;
-        }
+        out.iter_mut().zip(counts).for_each(|(out, &count)| *out = as_float(count) / total);
     }));
 }
 

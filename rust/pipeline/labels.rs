@@ -16,7 +16,7 @@ pub struct Run {
     pub right: isize,
 }
 
-/// The positive labels of a rectangle, in the order of reading.
+/// The positive labels of some rectangles, in the order of reading.
 #[derive(Default)]
 pub struct Runs {
     pub keys: Vec<i64>,
@@ -24,7 +24,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn of(labels: &Plane, area: Rect) -> Result<Self> {
+    pub fn of(labels: &Plane, areas: impl IntoIterator<Item = Rect>) -> Result<Self> {
         /// Most runs find their slot in a table of this size, by the last bits of their key.
         const RECENT: usize = 1 << 9;
         let (mut found, mut slots, mut recent) = (Self::default(), HashMap::new(), [0u32; RECENT]);
@@ -42,27 +42,29 @@ impl Runs {
                 found.runs.push(Run { slot: *slot as usize, y, left, right });
             }
         };
-        let inner = Rect { left: area.left + 1, ..area };
-        let starts = labels.differs(inner, [0, -1], area)?;
-        for y in area.rows() {
-            let mut left = area.left;
-            // Thirty-two flags are tested at once. Those past the end of the row are arbitrary.
-            let flags = &starts[starts.index(y, inner.left)..][..inner.width().next_multiple_of(32)];
-            for (words, first) in flags.as_chunks::<32>().0.iter().zip((inner.left..).step_by(32)) {
-                let words: [u64; 4] = bytemuck::cast(*words);
-                if words != [0; 4] {
-                    for (mut word, first) in words.into_iter().zip((first..).step_by(8)) {
-                        while word != 0 {
-                            let x = first + word.trailing_zeros() as isize / 8;
-                            if x < area.right {
-                                add(y, std::mem::replace(&mut left, x), x);
+        for area in areas {
+            let inner = Rect { left: area.left + 1, ..area };
+            let starts = labels.differs(inner, [0, -1], area)?;
+            for y in area.rows() {
+                let mut left = area.left;
+                // Thirty-two flags are tested at once. Those past the end of the row are arbitrary.
+                let flags = &starts[starts.index(y, inner.left)..][..inner.width().next_multiple_of(32)];
+                for (words, first) in flags.as_chunks::<32>().0.iter().zip((inner.left..).step_by(32)) {
+                    let words: [u64; 4] = bytemuck::cast(*words);
+                    if words != [0; 4] {
+                        for (mut word, first) in words.into_iter().zip((first..).step_by(8)) {
+                            while word != 0 {
+                                let x = first + word.trailing_zeros() as isize / 8;
+                                if x < area.right {
+                                    add(y, std::mem::replace(&mut left, x), x);
+                                }
+                                word &= word - 1;
                             }
-                            word &= word - 1;
                         }
                     }
                 }
+                add(y, left, area.right);
             }
-            add(y, left, area.right);
         }
         Ok(found)
     }
@@ -81,7 +83,7 @@ impl Outline {
     /// The outline of each positive label, in ascending order.
     pub fn all(labels: &Plane, workers: Workers) -> Result<Vec<Self>> {
         let scan = |parts: &mut Vec<(i64, Rect, usize)>, tile: Rect| {
-            let Runs { keys, runs } = Runs::of(labels, tile)?;
+            let Runs { keys, runs } = Runs::of(labels, [tile])?;
             let first = parts.len();
             parts.extend(keys.iter().map(|&key| (key, Rect::default(), 0)));
             for Run { slot, y, left, right } in runs {

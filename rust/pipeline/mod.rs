@@ -22,7 +22,7 @@ mod votes;
 
 pub use batch::{Outcome, describe, describe_batch};
 pub use counter::Counter;
-pub use descriptor::{Descriptor, Finisher, Gauge, pool, shares};
+pub use descriptor::{Descriptor, Finisher, Gauge, as_float, pool, shares};
 pub use grid::Grid;
 pub use knowledge::Knowledge;
 pub use layout::{Block, Layout, Names, Spread, Statistic, Table};

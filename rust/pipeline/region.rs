@@ -62,6 +62,14 @@ impl<'a> Region<'a> {
         Self { descriptor, source, core, tiling, caches, only }
     }
 
+    /// Cuts the region into square tiles from now on, which meet fewer labels. A region whose tiles
+    /// all remember what they have made is left as it is.
+    pub(super) fn in_squares(&mut self) {
+        if self.tiling.tiles().len() > CACHED_TILES {
+            (self.tiling, self.caches) = (Tiling::square(self.core), Default::default());
+        }
+    }
+
     /// Makes every pass over a whole region. `has_cells` says whether it will be cut up.
     pub fn study(&self, has_cells: bool) -> Result<Knowledge> {
         let Source { item, bounds, layout, .. } = self.source;

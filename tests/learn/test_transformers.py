@@ -282,3 +282,10 @@ def test_channels_may_lie_on_any_axis(kind, color, axis, tmp_path):
     planes = [_items.read(image) for image in images]
     for X in moved, list(moved), da.from_array(moved), saved(tmp_path, images), planes:
         assert_allclose(kind(color=color, channel_axis=axis).fit_transform(X), expected, 1e-8)
+
+
+@pytest.mark.parametrize("shape", [(12, 14), (12, 14, 3), (3, 14, 3)])
+def test_small_arrays_of_one_shape_give_what_each_gives_alone(shape):
+    images = list(noise((40, *shape)))
+    alone = [LBPHistogram().transform([(image, np.ones(shape[:2], bool))])[0] for image in images]
+    assert_array_equal(LBPHistogram().transform(images), alone)

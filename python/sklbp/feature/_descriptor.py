@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -105,6 +105,8 @@ def _of(kind: Any, *parameters: Any) -> Any:
 
 #: The class behind each public function.
 DESCRIPTORS: dict[DescriptorFunction, type[Descriptor]] = {}
+#: Each class's parameters, with their defaults.
+_DEFAULTS: dict[type[Descriptor], dict[str, Any]] = {}
 
 
 def descriptor_function(kind: type[Descriptor]) -> Callable[[F], F]:
@@ -112,6 +114,7 @@ def descriptor_function(kind: type[Descriptor]) -> Callable[[F], F]:
 
     def enrol(function: F) -> F:
         DESCRIPTORS[function] = kind
+        _DEFAULTS[kind] = {field.name: field.default for field in fields(kind)}
         return _docstrings.filled(function, _SHARED_DOCS)
 
     return enrol
@@ -129,15 +132,10 @@ def _unwrapped(function: DescriptorFunction) -> tuple[type[Descriptor], dict[str
     return kind, getattr(function, "keywords", {})
 
 
-@cache
-def _defaults(kind: type[Descriptor]) -> dict[str, Any]:
-    return {field.name: field.default for field in fields(kind)}
-
-
 def defaults_of(function: DescriptorFunction) -> dict[str, Any]:
     """Return the descriptor's parameters with their defaults, and whatever a partial has fixed."""
     kind, fixed = _unwrapped(function)
-    return _defaults(kind) | fixed
+    return _DEFAULTS[kind] | fixed
 
 
 class Recipe(NamedTuple):
@@ -175,7 +173,7 @@ def recipe_of(function: DescriptorFunction, params: Mapping[str, Any]) -> Recipe
     kind, fixed = _unwrapped(function)
     if fixed and (bound := sorted({"mask", "channel_axis"} & set(fixed))):
         raise ValueError(f"descriptor must leave {bound[0]} open: it belongs to one image")
-    own = _defaults(kind)
+    own = _DEFAULTS[kind]
     given = {**own, **fixed, **params}
     if len(given) > len(own) and (unknown := sorted(given.keys() - own.keys() - REGION_ARGUMENTS)):
         raise TypeError(

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core, _docstrings
 from . import _arrays, _rings
 from ._arrays import Array
-from ._descriptor import DescriptorFunction, recipe_of
-from ._descriptors import lbp_histogram
+from ._descriptor import Descriptor, DescriptorFunction, recipe_of
+from ._descriptors._histogram import Histogram, lbp_histogram
 
 #: The counts of a window's column fit 16 bits.
 _LARGEST_WINDOW = 2**15 - 1
@@ -74,24 +74,14 @@ def describe_windows(
     >>> describe_windows(brick(), surface_lbp, window=64, step=32).shape
     (16, 16, 1450)
     """
-    recipe, threads = recipe_of(descriptor, params), _checks.threads(workers)
+    recipe = recipe_of(descriptor, params)
     if recipe.grid is not None:
         raise ValueError("grid cannot be combined with windows, which are cells themselves")
     if recipe.descriptor.ndim != 2:
         raise ValueError("descriptor must be one of images: windows do not slide through volumes")
-    size, step = _checks.whole("window", window, 1, _LARGEST_WINDOW), _checks.whole("step", step)
-    geometry = size, step, _checks.real("min_valid", min_valid, 0, 1)
-    if _arrays.is_chunked(image, mask):
-        from . import _chunks, _lazy
-
-        source = _chunks.Source(image, mask, channel_axis)
-        return source.deliver(_lazy.windows(recipe.descriptor, source, geometry), out, threads)
-    stack = _arrays.as_region(image, mask, channel_axis)
-    *planes, rows, cols = stack[0].shape
-    shape = -(-rows // step), -(-cols // step), recipe.plan.bins * (planes[0] if planes else 1)
-    result = _arrays.as_output(out, shape, np.dtype(np.float32), stack)
-    _core.describe_windows(recipe.plan, stack, geometry, result, threads)
-    return result if out is None else out
+    return _slide(
+        recipe.descriptor, image, window, step, min_valid, mask, channel_axis, out, workers
+    )
 
 
 def lbp_window_histograms(
@@ -135,20 +125,35 @@ def lbp_window_histograms(
     >>> lbp_window_histograms(brick(), R=(1, 2), window=31, step=4).shape
     (128, 128, 28)
     """
-    return describe_windows(
-        image,
-        lbp_histogram,
-        window=window,
-        step=step,
-        min_valid=min_valid,
-        mask=mask,
-        channel_axis=channel_axis,
-        out=out,
-        workers=workers,
-        P=P,
-        R=R,
-        method=method,
-    )
+    descriptor = Histogram.of(P, R, method, "circle", True)
+    return _slide(descriptor, image, window, step, min_valid, mask, channel_axis, out, workers)
+
+
+def _slide(
+    descriptor: Descriptor,
+    image: Any,
+    window: Any,
+    step: Any,
+    min_valid: Any,
+    mask: Any,
+    channel_axis: Any,
+    out: Any,
+    workers: Any,
+) -> Array:
+    threads = _checks.threads(workers)
+    size, step = _checks.whole("window", window, 1, _LARGEST_WINDOW), _checks.whole("step", step)
+    geometry = size, step, _checks.real("min_valid", min_valid, 0, 1)
+    if _arrays.is_chunked(image, mask):
+        from . import _chunks, _lazy
+
+        source = _chunks.Source(image, mask, channel_axis)
+        return source.deliver(_lazy.windows(descriptor, source, geometry), out, threads)
+    stack = _arrays.as_region(image, mask, channel_axis)
+    *planes, rows, cols = stack[0].shape
+    shape = -(-rows // step), -(-cols // step), descriptor.plan.bins * (planes[0] if planes else 1)
+    result = _arrays.as_output(out, shape, np.dtype(np.float32), stack)
+    _core.describe_windows(descriptor.plan, stack, geometry, result, threads)
+    return result if out is None else out
 
 
 for _function in describe_windows, lbp_window_histograms:

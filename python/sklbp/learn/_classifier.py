@@ -175,7 +175,7 @@ class TextureClassifier(ClassifierMixin, Estimator):
         return self
 
     def _new_features(self) -> Any:
-        _items.check_options(self.loader, self.channel_axis)
+        _items.check_options(self.loader, self.channel_axis, ndim=3)
         thread_count(self.n_jobs)
         if self.features is None:
             return self._configured(SurfaceLBP(grid=self.grid))
@@ -208,7 +208,8 @@ class TextureClassifier(ClassifierMixin, Estimator):
         return configured(features, **settings)
 
     def _as_sequence(self, X: Any, features: Any) -> Any:
-        return _items.as_sequence(X, (readers_of(features) or [self])[0].channel_axis)
+        readers = readers_of(features)
+        return readers[0]._items_of(X) if readers else _items.as_sequence(X, self.channel_axis)
 
     @property
     def missing_label_(self) -> Any:

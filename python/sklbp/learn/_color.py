@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from ..feature._arrays import Array
-from ._depth import gain_to_bytes, rounded_to_bytes
+from ._depth import as_images, gain_to_bytes, rounded_to_bytes
 from ._items import EACH_CHANNEL, IF_A_VOLUME, Planes
 
 
@@ -55,10 +55,11 @@ class Conversion:
 
 def gray_of(rgb: Array, inside: Array | None, codes: Array | None = None) -> Array:
     """Return the (1, H, W) grey of (3, H, W) planes. `codes` receives each pixel's colour code."""
+    shape, (rgb, inside) = rgb.shape[1:], as_images(rgb, inside)
     gain = gain_to_bytes(rgb, inside)
     holds_them = np.uint8 if gain else np.promote_types(rgb.dtype, np.float32)
     gray = np.empty(rgb.shape[1:], holds_them)
     _core.split_color(rgb, inside, gain, gray, codes)
     if not gain and rgb.dtype.kind != "f" and rgb.itemsize <= 4:
         gray = gray.astype(rgb.dtype)
-    return gray[None]
+    return gray.reshape(1, *shape)

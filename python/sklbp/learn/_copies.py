@@ -54,6 +54,7 @@ class Copier:
         self._readers = readers = readers_of(features)
         self._loader = readers[0].loader if readers else None
         self._channel_axis = readers[0].channel_axis if readers else channel_axis
+        self._ndim = readers[0]._ndim if readers else 2
         is_aligned = not readers or any(reader.grid is not None for reader in readers)
         self._changes = CHANGES if is_aligned else (*CHANGES, CROP)
 
@@ -101,7 +102,7 @@ class Copier:
 
     def _canvas(self, item: Any) -> Canvas | None:
         try:
-            planes = _items.read(item, self._loader, self._channel_axis)
+            planes = _items.read(item, self._loader, self._channel_axis, self._ndim)
         except _items.ITEM_ERRORS:
             # Others' transformers may take items that are not images.
             return None

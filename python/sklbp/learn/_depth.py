@@ -20,7 +20,17 @@ _OVERSHOOT = 64
 
 def gain_to_bytes(rgb: Array, inside: Array | None) -> float | None:
     """Return the factor (255, 1 or 1/257) that restores 8-bit values, if three planes hold them."""
-    return 1.0 if rgb.dtype == np.uint8 else _core.gain_to_bytes(rgb, inside)
+    return 1.0 if rgb.dtype == np.uint8 else _core.gain_to_bytes(*as_images(rgb, inside))
+
+
+def as_images(planes: Array, inside: Array | None) -> tuple[Array, Array | None]:
+    """Return the channels and the region of a volume, or of a batch, as those of one tall image."""
+    if planes.ndim == 3:
+        return planes, inside
+    width = planes.shape[-1]
+    return planes.reshape(len(planes), -1, width), None if inside is None else inside.reshape(
+        -1, width
+    )
 
 
 def holds_bytes(item: Planes) -> bool:

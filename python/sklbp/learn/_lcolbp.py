@@ -122,15 +122,15 @@ class LCoLBP(ImageTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the bins from the items of `X`, as `transform` takes them. `y` is ignored."""
-        return self._learn(_items.as_sequence(X, self.channel_axis), resume=False)
+        return self._learn(self._items_of(X), resume=False)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from these items and all earlier ones, as `fit` would from them all."""
-        return self._learn(_items.as_sequence(X, self.channel_axis), resume=hasattr(self, "sums_"))
+        return self._learn(self._items_of(X), resume=hasattr(self, "sums_"))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn from the items of `X` and return their features, describing each only once."""
-        items = _items.as_sequence(X, self.channel_axis)
+        items = self._items_of(X)
         if _arrays.is_lazy(items):
             self.fit(items)
             return self._transform(X, items, self._stream(self._recipe(), fitted=True))

@@ -41,12 +41,12 @@ class StatelessTransformer(ImageTransformer):
         self
             This transformer.
         """
-        self._fit(_items.as_sequence(X, self.channel_axis))
+        self._fit(self._items_of(X))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, and describe each item as `transform` does. `y` is ignored."""
-        items = _items.as_sequence(X, self.channel_axis)
+        items = self._items_of(X)
         return self._transform(X, items, self._fit(items))
 
     def _fit(self, items: Any) -> Stream:
@@ -245,7 +245,8 @@ class DescriptorTransformer(StatelessTransformer):
     Parameters
     ----------
     descriptor : callable
-        The function, such as `sklbp.feature.local_cooccurrence_lbp`.
+        The function, such as `sklbp.feature.local_cooccurrence_lbp`. For `sklbp.feature.lbp_top`
+        the items are volumes: (Z, H, W) arrays, TIFF stacks, ``.npy`` files or a loader's results.
     params : dict, optional
         Its own parameters.
     {batch}
@@ -289,6 +290,10 @@ class DescriptorTransformer(StatelessTransformer):
         stream = super()._fit(items)
         self.defaults_ = defaults_of(self.descriptor)
         return stream
+
+    @property
+    def _ndim(self) -> int:
+        return self._recipe().descriptor.ndim
 
     def _recipe(self) -> Recipe:
         params = self.params or {}

@@ -16,7 +16,7 @@ from .. import _core
 from ..feature._arrays import Array, as_stack, is_lazy
 from ..feature._descriptor import Recipe
 from . import _items
-from ._color import Conversion, Converted
+from ._color import Conversion, Converted, gray_of
 from ._depth import holds_bytes
 from ._items import ITEM_ERRORS, Planes
 
@@ -26,6 +26,8 @@ T = TypeVar("T")
 BATCH_BYTES = 8 << 20
 #: `fit` judges the depth of the training images from this many.
 _PREVIEWED = 4
+#: For a smaller item, the Python that handles it takes longer than the core.
+_SMALL_BYTES = 1 << 16
 
 
 class Plane(NamedTuple):
@@ -98,14 +100,18 @@ class Stream:
 
     def _batches(self, X: Any) -> Iterator[tuple[list[int], list[Converted]]]:
         feature_bytes = 8 * math.prod(self.recipe.shape)
-        is_grey_stack = isinstance(X, np.ndarray) and X.ndim == 3 and self.channels in (None, 1)
-        if is_grey_stack and not (self.conversion.rounds and X.dtype.kind == "f"):
-            # A stack goes to the core as it is, without a Python object for each image.
+        if self._is_uniform(X):
+            # These go to the core a stack at a time, without a Python object for each image.
             self.channels = 1
             count = max(4 * self.threads, BATCH_BYTES // (X[0].nbytes + feature_bytes))
             for start in range(0, len(X), count):
-                part = X[start : start + count]
-                yield list(range(start, start + len(part))), [Converted(*as_stack(part, None, 0))]
+                part, ndim = np.asanyarray(X[start : start + count]), self.recipe.descriptor.ndim
+                if part.ndim > ndim + 1:
+                    part = gray_of(np.moveaxis(part, -1, 0), None)[0]
+                yield (
+                    list(range(start, start + len(part))),
+                    [Converted(*as_stack(part, None, 0, ndim=ndim))],
+                )
             return
         indices: list[int] = []
         stacks: list[Converted] = []
@@ -129,6 +135,31 @@ class Stream:
                 indices, stacks, size = [], [], 0
         if indices:
             yield indices, stacks
+
+    def _is_uniform(self, X: Any) -> bool:
+        """Return whether the items are arrays of one shape and type, and can be stacked."""
+        if self.channels not in (None, 1) or not isinstance(X, np.ndarray | list | tuple):
+            return False
+        first, ndim = X[0], self.recipe.descriptor.ndim
+        if not isinstance(first, np.ndarray) or (
+            self.conversion.rounds and first.dtype.kind == "f"
+        ):
+            return False
+        if isinstance(X, np.ndarray) and X.ndim == ndim + 1:
+            return True
+        # Stacking copies the items, which pays for small ones only.
+        if type(first) is not np.ndarray or first.nbytes > _SMALL_BYTES:
+            return False
+        is_rgb = first.shape[ndim:] == (3,) and first.dtype == np.uint8 and not self.extra_width
+        item = _caught(self.read, first)
+        if isinstance(item, Exception) or item.pixels.shape[1:] != first.shape[:ndim]:
+            return False
+        if first.ndim > ndim and (
+            not is_rgb or self.conversion.keeps_channels or first.shape[0] == 3
+        ):
+            return False
+        kind = first.shape, first.dtype
+        return all(type(each) is np.ndarray and (each.shape, each.dtype) == kind for each in X)
 
     def _load(self, index: int, item: Any) -> Converted | Exception:
         planes = self._previewed.pop(index, None) or _caught(self.read, item)

@@ -88,6 +88,14 @@ class ImageTransformer(TransformerMixin, Estimator):
             if hasattr(self, "n_channels_"):
                 self.bit_depth_: int | None = None
 
+    @property
+    def _ndim(self) -> int:
+        """The dimensions of space in an item: 3 for volumes."""
+        return 2
+
+    def _items_of(self, X: Any) -> Any:
+        return _items.as_sequence(X, self.channel_axis, self._ndim)
+
     def _recipe(self) -> Recipe:
         raise NotImplementedError
 
@@ -114,7 +122,7 @@ class ImageTransformer(TransformerMixin, Estimator):
         self.bit_depth_ = 8 if stream.conversion.rounds else None
 
     def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
-        _items.check_options(self.loader, self.channel_axis)
+        _items.check_options(self.loader, self.channel_axis, recipe.descriptor.ndim)
         if np.dtype(self.dtype).kind != "f":
             raise ValueError(f"dtype must be a floating-point type, got {self.dtype!r}")
         color = _checks.option("color", self.color, self._COLORS)
@@ -122,7 +130,12 @@ class ImageTransformer(TransformerMixin, Estimator):
         known = getattr(self, "n_channels_", None) if fitted else None
         channels = known if color == "channels" else 1
         threads = thread_count(self.n_jobs)
-        read = partial(_items.read, loader=self.loader, channel_axis=self.channel_axis)
+        read = partial(
+            _items.read,
+            loader=self.loader,
+            channel_axis=self.channel_axis,
+            ndim=recipe.descriptor.ndim,
+        )
         conversion = self._conversion(color, recipe, fitted=fitted)
         return Stream(recipe, conversion, read, on_error, threads, bool(self.verbose), channels)
 
@@ -153,7 +166,7 @@ class ImageTransformer(TransformerMixin, Estimator):
         (N, n_features) ndarray
             A row for each item.
         """
-        items = _items.as_sequence(X, self.channel_axis)
+        items = self._items_of(X)
         return self._transform(X, items, self._stream(self._recipe(), fitted=True))
 
     def _with_paths(self, X: Any, items: Any, rows: Array) -> Any:

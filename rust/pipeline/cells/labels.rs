@@ -14,7 +14,7 @@ use crate::pipeline::{Counter, Finisher, Outcome, Region};
 
 /// Writes the features of each label in turn, and returns each one's outcome.
 pub fn describe(
-    region: &Region,
+    mut region: Region,
     labels: &Plane,
     outlines: &[Outline],
     out: &mut [f64],
@@ -25,17 +25,18 @@ pub fn describe(
         outlines.iter().map(|outline| (outline.key, outline.pixels)),
         out,
     )?;
+    region.in_squares();
     region.fold(
         &known,
         layout.halo(),
         || Ok(()),
         |(), tile| {
-            ledger.count(labels, tile.core, tile.bounds, |members| {
+            ledger.count(labels, std::iter::once(tile.core), tile.bounds, |members| {
                 members.add_coded(tile.own(layout.margin()), tile.coded(layout.margin())?.as_deref())?;
                 descriptor.count(
                     tile,
                     &known.statistics,
-                    &mut Counter::of_votes(tile, &mut |votes| members.add(&votes)),
+                    &mut Counter::of_votes(tile, &mut |votes| members.add(votes)),
                 )
             })
         },
@@ -86,15 +87,15 @@ impl<'a> Ledger<'a> {
         Tally::new(self.finisher.layout.counts)
     }
 
-    /// Lets `count` add votes to the labels in `core`, if it has any. The rasters of votes cover `rect`.
+    /// Lets `count` add votes to the labels in `areas`, if they have any. The rasters of votes cover `rect`.
     pub fn count(
         &self,
         labels: &Plane,
-        core: Rect,
+        areas: impl Iterator<Item = Rect> + Clone,
         rect: Rect,
         count: impl FnOnce(&mut Members) -> Result<()>,
     ) -> Result<()> {
-        let runs = Runs::of(labels, core)?;
+        let (core, runs) = (areas.clone().fold(Rect::default(), Rect::union), Runs::of(labels, areas)?);
         if runs.keys.is_empty() {
             return Ok(());
         }
@@ -102,6 +103,7 @@ impl<'a> Ledger<'a> {
             runs.keys.iter().map(|&key| self.account(key).tally.take().map_or_else(|| self.empty(), Ok));
         let mut members = Members::new(labels, &runs, (core, rect), taken.collect::<Result<_>>()?)?;
         count(&mut members)?;
+        (0..members.lists.len()).for_each(|list| members.flush(list));
         for ((&key, mut tally), pixels) in
             runs.keys.iter().zip(members.tallies).zip(members.lists[0].groups())
         {
@@ -150,9 +152,39 @@ struct List {
     positions: Vec<u32>,
     /// Where each label's positions start, and where the last label's end.
     edges: Vec<usize>,
+    /// Votes that are still to be counted for these pixels.
+    waiting: Vec<Votes>,
 }
 
+/// Neighbours often vote for one bin, and would wait for each other's increments. This many rasters of
+/// votes are counted in one pass, so that the processor has other increments to do meanwhile.
+const TOGETHER: usize = 3;
+
 impl List {
+    /// Adds the `weight` of each of these pixels' votes to its label's tally.
+    #[inline(never)]
+    fn count<const N: usize>(
+        &self,
+        votes: [&Votes; N],
+        weight: impl Fn(usize) -> u64,
+        tallies: &mut [Tally],
+    ) {
+        let len = votes[0].bins.len();
+        let (bins, starts) =
+            (votes.map(|votes| &votes.bins[..len]), votes.map(|votes| votes.table.start + votes.first));
+        for (group, tally) in self.groups().zip(tallies) {
+            let counts = &mut tally.counts[..];
+            for &at in group {
+                let (at, weight) = (at as usize, weight(at as usize));
+                for k in 0..N {
+                    if bins[k][at] != Votes::NONE {
+                        counts[starts[k] + usize::from(bins[k][at])] += weight;
+                    }
+                }
+            }
+        }
+    }
+
     fn groups(&self) -> impl Iterator<Item = &[u32]> {
         self.edges.windows(2).map(|edge| &self.positions[edge[0]..edge[1]])
     }
@@ -183,7 +215,7 @@ impl<'a> Members<'a> {
             labels,
             core,
             rect,
-            lists: vec![List { area: core, partner: [0, 0], positions, edges }],
+            lists: vec![List { area: core, partner: [0, 0], positions, edges, waiting: Vec::new() }],
             tallies,
         })
     }
@@ -206,7 +238,7 @@ impl<'a> Members<'a> {
             }
             edges.push(len);
         }
-        self.lists.push(List { area, partner, positions, edges });
+        self.lists.push(List { area, partner, positions, edges, waiting: Vec::new() });
         Ok(self.lists.len() - 1)
     }
 
@@ -221,24 +253,23 @@ impl<'a> Members<'a> {
     }
 
     /// Adds each pixel's vote to its label. A pair counts if both its pixels have the label.
-    pub fn add(&mut self, votes: &Votes) -> Result<()> {
-        #[inline(always)]
-        fn add_group(group: &[u32], bins: &[u16], weight: impl Fn(usize) -> u64, counts: &mut [u64]) {
-            for &at in group {
-                if let Some(count) = counts.get_mut(usize::from(bins[at as usize])) {
-                    *count += weight(at as usize);
-                }
-            }
-        }
+    pub fn add(&mut self, votes: Votes) -> Result<()> {
         let list = self.list(votes.area, votes.partner)?;
-        let len = (votes.table.len - votes.first).min(Votes::NONE.into());
-        for (group, tally) in self.lists[list].groups().zip(&mut self.tallies) {
-            let counts = &mut tally.counts[..][votes.table][votes.first..][..len];
-            match votes.weights.as_deref() {
-                Some(weights) => add_group(group, &votes.bins, |at| weights[at].into(), counts),
-                None => add_group(group, &votes.bins, |_| 1, counts),
-            }
+        if let Some(weights) = &votes.weights {
+            self.lists[list].count([&votes], |at| weights[at].into(), &mut self.tallies);
+            return Ok(());
+        }
+        self.lists[list].waiting.push(votes);
+        if self.lists[list].waiting.len() == TOGETHER {
+            self.flush(list);
         }
         Ok(())
+    }
+
+    fn flush(&mut self, list: usize) {
+        let waiting = std::mem::take(&mut self.lists[list].waiting);
+        let (batches, rest) = waiting.as_chunks::<TOGETHER>();
+        batches.iter().for_each(|batch| self.lists[list].count(batch.each_ref(), |_| 1, &mut self.tallies));
+        rest.iter().for_each(|votes| self.lists[list].count([votes], |_| 1, &mut self.tallies));
     }
 }

@@ -45,11 +45,19 @@ impl Volume<'_> {
 }
 
 /// Cuts `whole` into the cores of bricks that will be read with this halo.
-pub fn cores(whole: Cuboid, halo: [usize; 3]) -> impl Iterator<Item = Cuboid> + Send {
+pub fn cores(
+    volume: &Volume,
+    whole: Cuboid,
+    halo: [usize; 3],
+) -> impl Iterator<Item = Cuboid> + Send + use<> {
     /// A brick of this many voxels, and its codes, stay in the second cache.
     const VOXELS: usize = 1 << 17;
     let [slices, rows, cols] = whole.shape();
-    let least = halo.map(|halo| (8 * halo).min(64));
+    let mut least = halo.map(|halo| (8 * halo).min(64));
+    // In Fortran order a cache line holds many slices, and should be read only once.
+    if volume.voxels.stride.abs() < volume.voxels.first.strides[1].abs() {
+        least[0] = 64;
+    }
     let (depth, width) =
         (even_cut(slices, least[0]), even_cut(cols, (VOXELS / (4 * least[0] * least[1])).max(least[2])));
     let tiling =
@@ -92,13 +100,19 @@ impl Brick {
         Ok(Some(brick))
     }
 
-    /// Reads the voxels. Fails on NaN and infinity in the region.
-    pub fn pixels(&self, volume: &Volume, workers: Workers) -> Result<Pixels> {
-        let (dtype, area) = (volume.voxels.first.dtype, self.bounds.rect);
+    /// Copies the brick's part of a volume, as the packed bytes of a plane of this type.
+    pub fn copy(&self, stack: &Stack) -> Result<(Buffer<u8>, Dtype)> {
+        let (dtype, area) = (stack.first.dtype, self.bounds.rect);
         let mut bytes = Buffer::new(self.rect.area() * dtype.size())?;
         for (z, part) in self.bounds.slices().zip(bytes.chunks_exact_mut(area.area() * dtype.size())) {
-            volume.voxels.plane(z).copy_to(area, part, area.width() * dtype.size());
+            stack.plane(z).copy_to(area, part, area.width() * dtype.size());
         }
+        Ok((bytes, dtype))
+    }
+
+    /// Reads the voxels. Fails on NaN and infinity in the region.
+    pub fn pixels(&self, volume: &Volume, workers: Workers) -> Result<Pixels> {
+        let (bytes, dtype) = self.copy(&volume.voxels)?;
         let mask = self.inside.as_ref().map(|inside| Mask(Plane::packed(inside, self.rect, Dtype::U8)));
         let item = Item { plane: Plane::packed(&bytes, self.rect, dtype), mask, label: None };
         Survey::of(&item, workers.alone())?.pixels(&item.plane, self.rect)
@@ -131,6 +145,19 @@ impl Brick {
         inside
             .map(|inside| erode_along(inside, [area.area(), area.width(), 1].into_iter().zip(margins)))
             .transpose()
+    }
+
+    /// As [`Self::coded`], and 0 outside [`Self::own`].
+    pub fn coded_everywhere(&self, margins: [usize; 3]) -> Result<Raster<u8>> {
+        let (own, mut flags) = (self.own(margins), Raster::new(self.rect)?);
+        flags.fill(0);
+        for area in own.slices().map(|z| own.rect.shift(self.shift(z))) {
+            area.rows().for_each(|y| flags.row_mut(y, area).fill(1));
+        }
+        if let Some(coded) = self.coded(margins)? {
+            flags.fill_outside(&coded, 0);
+        }
+        Ok(flags)
     }
 
     /// The codes of `own`, for a ring whose rows and columns run along these two axes of the volume.

@@ -184,38 +184,25 @@ impl Top {
     ) -> Result<Vec<Outcome>> {
         let ledger = Ledger::new(self.finisher(), bodies.iter().map(|body| (body.key, body.voxels)), out)?;
         let add = |(): &mut (), brick: &Brick| {
-            let (mut pixels, mut all) = (brick.pixels(volume, workers)?, Vec::new());
-            for scale in &self.scales {
-                let coded = brick.coded(scale.margins)?;
-                for (axes, (ring, table)) in PLANES.iter().zip(&scale.planes) {
-                    workers.check()?;
-                    let codes =
-                        self.bins::<u32>(brick, &mut pixels, scale, (ring, axes.0), coded.as_ref())?;
-                    for votes in Votes::of_codes(*table, &codes, Rect::default()) {
-                        all.push((brick.own(scale.margins), votes?));
+            let (mut pixels, labels) = (brick.pixels(volume, workers)?, brick.copy(labels)?);
+            let labels = Plane::packed(&labels.0, brick.rect, labels.1);
+            let areas = |own: Cuboid| own.slices().map(move |z| own.rect.shift(brick.shift(z)));
+            ledger.count(&labels, areas(brick.core), brick.rect, |members| {
+                let whole = brick.span(brick.core);
+                for scale in &self.scales {
+                    let coded = brick.coded_everywhere(scale.margins)?;
+                    if std::ptr::eq(scale, self.widest()) {
+                        members.add_coded(whole, Some(&coded))?;
+                    }
+                    for (axes, (ring, table)) in PLANES.iter().zip(&scale.planes) {
+                        workers.check()?;
+                        let codes =
+                            self.bins::<u32>(brick, &mut pixels, scale, (ring, axes.0), Some(&coded))?;
+                        Votes::of_codes(*table, &codes, whole).try_for_each(|votes| members.add(votes?))?;
                     }
                 }
-            }
-            let (widest, coded) = (brick.own(self.widest().margins), brick.coded(self.widest().margins)?);
-            for z in brick.core.slices() {
-                let (shift, slice) = (brick.shift(z), labels.plane(z));
-                let area = |own: Cuboid| {
-                    if own.slices().contains(&z) { own.rect.shift(shift) } else { Rect::default() }
-                };
-                ledger.count(
-                    &Plane { rect: slice.rect.shift(shift), ..slice },
-                    area(brick.core),
-                    brick.rect,
-                    |members| {
-                        members.add_coded(area(widest), coded.as_ref())?;
-                        all.iter_mut().try_for_each(|(own, votes)| {
-                            votes.area = area(*own);
-                            members.add(votes)
-                        })
-                    },
-                )?;
-            }
-            Ok(())
+                Ok(())
+            })
         };
         self.fold(volume, volume.bounds, || Ok(()), add, |(), ()| {}, workers)?;
         ledger.close()
@@ -256,7 +243,7 @@ impl Top {
         let read = |state: &mut S, core| {
             Brick::new(volume, core, self.halo())?.map_or(Ok(()), |brick| work(state, &brick))
         };
-        workers.fold(cores(core, self.halo()), start, read, merge)
+        workers.fold(cores(volume, core, self.halo()), start, read, merge)
     }
 }
 
