@@ -5,11 +5,13 @@ The black outline is the histogram of the original.
 
 import matplotlib.pyplot as plt
 import numpy as np
-from skimage import data
+from scipy import ndimage
 
 from sklbp.feature import chi2_distances, lbp_histogram, sorted_lbp
 
-image = data.gravel()[:200, :200]
+# Bright cells with sharp dark walls. The negative has sharp bright walls, which plain LBP tells apart.
+is_seed = np.random.default_rng(0).random((200, 200)) < 0.01
+image = 255 - np.clip(5 * ndimage.distance_transform_edt(~is_seed) ** 2, 0, 255).astype(np.uint8)
 versions = {"original": image, "turned": np.rot90(image), "inverted": 255 - image}
 descriptors = {
     "plain LBP": lambda image: lbp_histogram(image, R=2),

@@ -1,0 +1,26 @@
+"""Run the guides' code, and save the picture that each draws: draw_guides.py [NAME ...]."""
+
+import contextlib
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+GUIDES = Path(__file__).resolve().parent / "guides"
+
+
+def draw(page: Path) -> None:
+    names: dict[str, object] = {}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+            exec(block, names)
+    plt.savefig(page.with_suffix(".jpg"), dpi=90, pil_kwargs={"quality": 85})
+    plt.close("all")
+
+
+if __name__ == "__main__":
+    plt.switch_backend("agg")
+    for page in [GUIDES / f"{name}.md" for name in sys.argv[1:]] or sorted(GUIDES.glob("*.md")):
+        draw(page)
