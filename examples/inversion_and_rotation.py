@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from sklbp.feature import chi2_distances, lbp_histogram, sorted_lbp
 
-# Bright cells with sharp dark walls. The negative has sharp bright walls, which plain LBP tells apart.
+# Bright round cells on a dark ground. Plain LBP tells their domes from the negative's bowls.
 is_seed = np.random.default_rng(0).random((200, 200)) < 0.01
 image = 255 - np.clip(5 * ndimage.distance_transform_edt(~is_seed) ** 2, 0, 255).astype(np.uint8)
 versions = {"original": image, "turned": np.rot90(image), "inverted": 255 - image}

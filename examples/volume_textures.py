@@ -31,7 +31,7 @@ for index, (plane, cut) in enumerate(cuts.items()):
         (-0.2, 0.2), ("foam", "fibres"), histograms[:, index], strict=True
     ):
         bottom.bar(np.arange(10) + shift, shares, 0.4, label=name)
-    bottom.set(xlabel="uniform code", ylim=(0, 0.3))
+    bottom.set(xlabel="uniform code", ylim=(0, 1.1 * histograms.max()))
 axes[1, 0].set(ylabel="share")
 axes[1, 0].legend()
 plt.show()

@@ -14,9 +14,9 @@ import sklbp
 from sklbp import datasets, feature, learn, plot
 
 ROOT = Path(__file__).parents[1]
-PUBLIC = [
-    getattr(module, name) for module in (datasets, feature, learn, plot) for name in module.__all__
-]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+MODULES = datasets, feature, learn, plot
+PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
 
 @pytest.fixture(autouse=True)
@@ -66,13 +66,23 @@ def test_the_quick_start_is_accurate(arguments, monkeypatch, capsys):
     assert float(re.search(r"([\d.]+)%", capsys.readouterr().out)[1]) > 95
 
 
-@pytest.mark.usefixtures("_folder_of_classes")
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_the_manuals_code_runs_and_its_links_lead_somewhere(page):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_pages_code_runs_in_an_empty_folder_and_its_links_lead_somewhere(page):
     text, names = page.read_text(encoding="utf-8"), {}
+    assert list(Path.cwd().iterdir()) == []
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(block, names)
     links = re.findall(r"\]\((?!http|#)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+    if page.parent.name == "guides":
+        assert plt.get_fignums()
+
+
+def test_the_api_page_lists_every_public_name_and_no_other():
+    listed = set()
+    for section in (ROOT / "docs" / "api.md").read_text(encoding="utf-8").split("\n## ")[1:]:
+        module = section.split("`")[1]
+        listed |= {(module, name) for name in re.findall(r"^\| `(\w+)` \| \S", section, re.M)}
+    public = {(module.__name__, name) for module in MODULES for name in module.__all__}
+    public |= {("sklbp", name) for name in sklbp.__all__ if callable(getattr(sklbp, name))}
+    assert listed == public

@@ -31,7 +31,7 @@ jobs:
           wheels=(dist/*.whl)
           python -m pip install "${wheels[0]}[test]"
           # Zarr needs numcodecs, which has no wheel for Windows on Arm.
-          python -m pytest -k "${{ matrix.os == 'windows-11-arm' && 'not zarr and not regions.md' || '' }}"
+          python -m pytest -k "${{ matrix.os == 'windows-11-arm' && 'not zarr and not large-images.md' || '' }}"
       - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.os }}
