@@ -2,10 +2,10 @@
 
 import sys
 
-import databases
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
+import databases
 from sklbp import feature
 from sklbp.learn import DescriptorTransformer, LBPHistogram, SortedLBP, SurfaceLBP
 
@@ -23,7 +23,7 @@ METHODS = {
 
 
 def precision(distances: np.ndarray, labels: np.ndarray) -> float:
-    """Return the share of each image's 10 nearest others, or all it can have, that are its class."""
+    """Return the share of each image's 10 nearest others that are of its class: fewer if need be."""
     np.fill_diagonal(distances, np.inf)
     k = min(10, np.unique(labels, return_counts=True)[1].min() - 1)
     return np.mean(labels[np.argsort(distances, axis=1)[:, :k]] == labels[:, np.newaxis])

@@ -12,6 +12,7 @@ GUIDES = Path(__file__).resolve().parent / "guides"
 
 
 def draw(page: Path) -> None:
+    """Run one guide in an empty folder, and save its last figure beside it."""
     names: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
