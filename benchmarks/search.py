@@ -23,7 +23,7 @@ METHODS = {
 
 
 def precision(distances: np.ndarray, labels: np.ndarray) -> float:
-    """Return the share of each image's 10 nearest others that are of its class: fewer if need be."""
+    """Return the share of each image's nearest others, up to 10, that are of its class."""
     np.fill_diagonal(distances, np.inf)
     k = min(10, np.unique(labels, return_counts=True)[1].min() - 1)
     return np.mean(labels[np.argsort(distances, axis=1)[:, :k]] == labels[:, np.newaxis])
