@@ -1,12 +1,14 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba
+from numpy.testing import assert_array_equal
 
 from reference.codes import to_codes
 from samples import METHODS, texture
 from sklbp.feature import lbp_histogram, pattern_codes
 from sklbp.learn import LCoLBP
-from sklbp.plot import plot_cooccurrence, plot_histogram
+from sklbp.plot import plot_anomalies, plot_cooccurrence, plot_histogram, plot_segmentation
 
 
 @pytest.fixture(autouse=True)
@@ -39,3 +41,36 @@ def test_the_learnt_bins_are_marked():
         for col, row in ax.collections[0].get_offsets()
     ]
     assert marked == sorted(model.pattern_labels_)
+
+
+def test_an_overlay_outlines_what_is_flagged_and_leaves_the_rest_clear():
+    heat = np.zeros((90, 101), np.float32)
+    heat[20:30, 50:70], heat[:5] = 2, np.nan
+    ax = plot_anomalies(texture(), heat)
+    assert_array_equal(ax.images[1].get_alpha() > 0, heat > 1)
+    outline = ax.collections[0].get_paths()[0].vertices
+    assert_array_equal([outline.min(axis=0), outline.max(axis=0)], [[49.5, 19.5], [69.5, 29.5]])
+    assert not plot_anomalies(texture(), heat / 3).collections
+
+
+def test_a_speck_in_a_large_map_is_drawn():
+    heat = np.zeros((40, 5000))
+    heat[7, 4001] = 3
+    assert plot_anomalies(np.zeros(heat.shape), heat).images[1].get_array().max() == 3
+
+
+def test_a_label_keeps_its_colour_and_its_name(tmp_path):
+    plt.imsave(tmp_path / "a.png", np.dstack([texture()] * 3))
+    labels = np.zeros((90, 101), int)
+    labels[10] = 3
+    ax = plot_segmentation(tmp_path / "a.png", labels, names={3: "moss"})
+    tint, legend = ax.images[1].get_array(), ax.get_legend()
+    assert_array_equal(tint[..., 3] > 0, labels > 0)
+    assert tuple(tint[10, 0]) == legend.get_patches()[0].get_facecolor() == to_rgba("C2")
+    assert legend.get_texts()[0].get_text() == "moss"
+
+
+@pytest.mark.parametrize("plot", [plot_anomalies, plot_segmentation])
+def test_an_overlay_needs_one_map_of_the_images_shape(plot):
+    with pytest.raises(ValueError, match=r"shape, \(90, 101\).*one item of the list"):
+        plot(texture(), [np.ones((90, 101))])

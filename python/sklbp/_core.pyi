@@ -83,6 +83,14 @@ class Plan:
     @staticmethod
     def surface(rings: Sequence[Ring]) -> Plan: ...
     @staticmethod
+    def dense(
+        rings: Sequence[Ring],
+        mean: float,
+        spread: float,
+        contrasts: Sequence[float],
+        parts: Sequence[bool],
+    ) -> Plan: ...
+    @staticmethod
     def values(name: str, levels: int) -> Plan: ...
     @staticmethod
     def ternary(rings: Sequence[Ring], threshold: float) -> Plan: ...

@@ -1,6 +1,6 @@
-"""Figures of features. They need Matplotlib: install the extra ``plot``."""
+"""Figures of features and of maps. They need Matplotlib: install the extra ``plot``."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.offsetbox import AnnotationBbox, DrawingArea, TextArea
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, Patch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from . import _checks
 from .feature import _rings, pattern_codes
-from .learn import LCoLBP
+from .learn import LCoLBP, _items
 
-__all__ = ["plot_cooccurrence", "plot_histogram"]
+__all__ = ["plot_anomalies", "plot_cooccurrence", "plot_histogram", "plot_segmentation"]
 
 
 def plot_histogram(
@@ -155,3 +155,119 @@ def plot_cooccurrence(
         ax.set(title=title, xlabel="neighbour's code", ylabel="code", xticks=ticks, yticks=ticks)
     axes[0].figure.colorbar(shown, ax=list(axes), label="weighted share", shrink=0.8)
     return list(axes)
+
+
+def plot_anomalies(
+    image: Any, anomaly_map: ArrayLike, *, channel_axis: int | None = -1, ax: Axes | None = None
+) -> Axes:
+    """Draw an anomaly map over its image, with an outline around what is flagged.
+
+    The tint starts at half the threshold, so a good image stays almost clear.
+
+    Parameters
+    ----------
+    image : array_like or path
+        An item, as the estimators take it.
+    anomaly_map : (H, W) array_like
+        Its map, from `sklbp.learn.TextureAnomalyDetector.anomaly_maps`.
+    channel_axis : int or None, optional
+        The axis of channels, if `image` is an array of three dimensions.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw: a new figure by default.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> from skimage.data import gravel
+    >>> from sklbp.learn import TextureAnomalyDetector
+    >>> from sklbp.plot import plot_anomalies
+    >>> image = gravel()[256:]
+    >>> image[100:103, 200:260] = 255
+    >>> (heat,) = TextureAnomalyDetector().fit([gravel()[:256]]).anomaly_maps([image])
+    >>> ax = plot_anomalies(image, heat)
+    """
+    heat = np.asarray(anomaly_map)
+    ax, stride, extent = _backdrop(image, "anomaly_map", heat.shape, channel_axis, ax)
+    # The highest value of each block is drawn, so that no small defect is lost.
+    rows, cols = (np.arange(0, side, stride) for side in heat.shape)
+    heat = np.nan_to_num(np.fmax.reduceat(np.fmax.reduceat(heat, rows, 0), cols, 1))
+    opacity = 0.5 * np.clip(2 * heat - 1, 0, 1)
+    ax.imshow(heat, cmap="autumn_r", vmin=0.5, vmax=2, alpha=opacity, extent=extent)
+    if heat.min() < 1 < heat.max():
+        ax.contour(cols, rows, heat, [1], colors="red", linewidths=1.2)
+    return ax
+
+
+def plot_segmentation(
+    image: Any,
+    labels: ArrayLike,
+    *,
+    names: Mapping[int, str] | None = None,
+    channel_axis: int | None = -1,
+    ax: Axes | None = None,
+) -> Axes:
+    """Tint an image by its labels. Each label always gets the same colour, and 0 gets none.
+
+    Parameters
+    ----------
+    image : array_like or path
+        An item, as the estimators take it.
+    labels : (H, W) array_like of int
+        Strokes, or a result of `sklbp.learn.TextureSegmenter.predict`.
+    names : dict, optional
+        A name for each label, to show in a legend.
+    channel_axis : int or None, optional
+        The axis of channels, if `image` is an array of three dimensions.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw: a new figure by default.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes.
+
+    Examples
+    --------
+    >>> from skimage.data import coins
+    >>> from sklbp.plot import plot_segmentation
+    >>> ax = plot_segmentation(coins(), 1 + (coins() > 120), names={1: "cloth", 2: "coin"})
+    """
+    labels = np.asarray(labels)
+    ax, stride, extent = _backdrop(image, "labels", labels.shape, channel_axis, ax)
+    shown = labels[::stride, ::stride].astype(int)
+    # The ten strong colours come first. Label k has Matplotlib's colour "C(k - 1)".
+    colors = plt.colormaps["tab20"](np.r_[0:20:2, 1:20:2])
+    tint = colors[(shown - 1) % 20]
+    # Strokes hide little, and would be hard to see if they were faint.
+    tint[..., 3] = (shown != 0) * (0.45 if (shown != 0).mean() > 0.2 else 1)
+    ax.imshow(tint, extent=extent)
+    if names:
+        ax.legend(handles=[Patch(color=colors[(k - 1) % 20], label=names[k]) for k in names])
+    return ax
+
+
+def _backdrop(
+    image: Any, name: str, shape: tuple[int, ...], channel_axis: int | None, ax: Axes | None
+) -> tuple[Axes, int, tuple[float, float, float, float]]:
+    """Draw an item. Return the axes, the stride of the pixels that are shown, and their extent."""
+    planes = _items.read(image, None, channel_axis).pixels
+    if shape != planes.shape[1:]:
+        hint = "; pass one item of the list" if len(shape) == 3 else ""
+        raise ValueError(
+            f"{name} must have the image's shape, {planes.shape[1:]}, got {shape}{hint}"
+        )
+    stride = -(-max(shape) // 2048)
+    pixels = np.moveaxis(planes[:, ::stride, ::stride], 0, 2).astype(float)
+    pixels = pixels if len(planes) == 3 else pixels.mean(axis=2)
+    low, high = np.quantile(pixels[np.isfinite(pixels)], [0.002, 0.998])
+    pixels = np.nan_to_num(((pixels - low) / (high - low or 1)).clip(0, 1))
+    if ax is None:
+        ax = plt.subplots(layout="constrained")[1]
+    extent = (-0.5, shape[1] - 0.5, shape[0] - 0.5, -0.5)
+    ax.imshow(pixels, cmap="gray", vmin=0, vmax=1, extent=extent)
+    ax.set(xticks=[], yticks=[])
+    return ax, stride, extent

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::descriptors::{self, Variant};
+use crate::descriptors::{self, Parts, Variant};
 use crate::image::room_for;
 use crate::kernels::filter::Filter;
 use crate::kernels::patterns::Method;
 use crate::kernels::ring::{Ring, Rings};
+use crate::pipeline::statistics::Moments;
 use crate::pipeline::volume::Top;
 use crate::pipeline::{Descriptor, Layout};
 
@@ -168,6 +169,19 @@ impl Plan {
     #[staticmethod]
     fn surface(rings: PyRings) -> PyResult<Self> {
         plan(descriptors::Surface::new(shared(&rings)))
+    }
+
+    /// `parts` says whether there are differences, and whether there are patterns.
+    #[staticmethod]
+    fn dense(
+        rings: PyRings,
+        mean: f64,
+        spread: f64,
+        contrasts: Vec<f32>,
+        parts: [bool; 2],
+    ) -> PyResult<Self> {
+        let parts = Parts { differences: parts[0], patterns: parts[1] };
+        plan(descriptors::Dense::new(shared(&rings), Moments { mean, spread }, &contrasts, parts))
     }
 
     #[staticmethod]

@@ -6,6 +6,7 @@
 mod adjacent;
 mod completed;
 mod completed_inversion;
+mod dense;
 mod discriminative;
 mod dominant_side;
 mod gradient;
@@ -28,6 +29,7 @@ mod values;
 pub use adjacent::{Adjacent, Variant};
 pub use completed::Completed;
 pub use completed_inversion::CompletedInversion;
+pub use dense::{Dense, Parts};
 pub use discriminative::Discriminative;
 pub use gradient::Gradient;
 pub use gradient_threshold::GradientThreshold;

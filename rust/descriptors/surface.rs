@@ -76,9 +76,7 @@ impl Scale {
         image: &Raster<f32>,
         f: impl Fn(f32, [f32; 8]) -> (T, f32),
     ) -> Result<(Raster<T>, Raster<f32>)> {
-        tile.check()?;
-        let (ring, gaussian) = (&self.ring, Filter::gaussian(self.ring.radius / 3.0, self.ring.margin()));
-        let smoothed = (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(image)).transpose()?;
+        let (ring, smoothed) = (&self.ring, smoothed_for(&self.ring, tile, image)?);
         map_ring(smoothed.as_ref().unwrap_or(image), ring, tile.area(ring.margin()), f)
     }
 }
@@ -95,9 +93,16 @@ fn contrast(centre: f32, mut d: [f32; 8]) -> f32 {
     if mean_of(d) > Smoothed::slack(centre) { mean_of(d) } else { 0.0 }
 }
 
+/// The image, smoothed in proportion to the ring's radius, or `None` if it is to stay as it is.
+pub(super) fn smoothed_for(ring: &Ring, tile: &Tile, image: &Raster<f32>) -> Result<Option<Raster<f32>>> {
+    tile.check()?;
+    let gaussian = Filter::gaussian(ring.radius / 3.0, ring.margin());
+    (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(image)).transpose()
+}
+
 /// The bits `[d_p >= floor]`.
 #[inline(always)]
-fn pattern(d: [f32; 8], floor: f32) -> u32 {
+pub(super) fn pattern(d: [f32; 8], floor: f32) -> u32 {
     let mut bits = 0;
     for (p, d) in d.into_iter().enumerate() {
         bits |= u32::from(d >= floor) << p;
@@ -107,7 +112,7 @@ fn pattern(d: [f32; 8], floor: f32) -> u32 {
 
 /// How many of the `edges`, each times `unit`, are at most `value`.
 #[inline(always)]
-fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -> u32 {
+pub(super) fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -> u32 {
     let mut level = 0;
     for edge in edges {
         level += u32::from(value >= edge * unit);

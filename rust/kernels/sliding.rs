@@ -195,6 +195,53 @@ fn add_steps<S: Simd>(simd: S, columns: &mut [[u16; LANES]], votes: &[u16], step
     }
 }
 
+/// The sums of some 16-bit values over each column of pixels. With under 2^15 rows they fit 32 bits.
+pub struct SumColumns {
+    /// Every column of the first value, then those of the next.
+    sums: Buffer<u32>,
+    /// Scratch: one value's sum over all the columns before each.
+    before: Buffer<i64>,
+    width: usize,
+}
+
+impl SumColumns {
+    pub fn new(width: usize, values: usize) -> Result<Self> {
+        // Without any column, each value still needs a turn in `write`.
+        let width = width.max(1);
+        Ok(Self { sums: Buffer::filled(width * values, 0)?, before: Buffer::filled(width + 1, 0)?, width })
+    }
+
+    /// Adds a row of the value `index`, times `sign`, to the columns from `first` on.
+    pub fn add(&mut self, index: usize, first: usize, row: &[u16], sign: i32) {
+        let sums = &mut self.sums[index * self.width + first..];
+        vectorized(inlined!(move || for (sum, &value) in sums.iter_mut().zip(row) {
+            *sum = sum.wrapping_add_signed(sign * i32::from(value));
+        }));
+    }
+
+    /// Writes `decode` of each window's sums times its gain. Windows are `stride` values apart.
+    pub fn write(
+        &mut self,
+        spans: &[Range<usize>],
+        gains: &[f32],
+        decode: impl Fn(f32) -> f32,
+        stride: usize,
+        out: &mut [f32],
+    ) {
+        let before = &mut self.before[..];
+        for (index, sums) in self.sums.chunks(self.width).enumerate() {
+            let mut total = 0;
+            for (before, &sum) in before[1..].iter_mut().zip(sums) {
+                total += i64::from(sum);
+                *before = total;
+            }
+            for ((out, span), gain) in out[index..].iter_mut().step_by(stride).zip(spans).zip(gains) {
+                *out = decode((before[span.end] - before[span.start]) as f32 * gain);
+            }
+        }
+    }
+}
+
 /// 64-bit counters for each strip, for a table that gets any votes.
 pub struct WideColumns {
     /// Every bin of the first strip and a spare counter, then those of the next.

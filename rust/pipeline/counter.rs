@@ -1,7 +1,7 @@
 //! Where a descriptor hands over a tile's codes. It never learns what the cells are.
 
-use super::votes::Votes;
-use super::{Grid, Table, Tile};
+use super::votes::{Amounts, Votes};
+use super::{Averages, Grid, Table, Tile};
 use crate::error::Result;
 use crate::image::{Code, Offset, Raster, Rect};
 use crate::kernels::counting;
@@ -11,6 +11,8 @@ use crate::kernels::counting;
 pub struct Counter<'a> {
     tile: &'a Tile<'a>,
     sink: Sink<'a>,
+    /// Where averaged values go, if the cells can add them up without a bin for each pixel.
+    pub(super) amounts: Option<&'a mut Vec<Amounts>>,
 }
 
 enum Sink<'a> {
@@ -44,11 +46,11 @@ impl Rectangles<'_> {
 
 impl<'a> Counter<'a> {
     pub(super) fn of_grid(tile: &'a Tile<'a>, grid: Grid, frames: &'a [Rect], counts: &'a mut [u64]) -> Self {
-        Self { tile, sink: Sink::Grid(Rectangles { grid, frames, counts }) }
+        Self { tile, sink: Sink::Grid(Rectangles { grid, frames, counts }), amounts: None }
     }
 
     pub(super) fn of_votes(tile: &'a Tile<'a>, take: &'a mut dyn FnMut(Votes) -> Result<()>) -> Self {
-        Self { tile, sink: Sink::Votes(take) }
+        Self { tile, sink: Sink::Votes(take), amounts: None }
     }
 
     /// Counts codes that are below the table's length. `T` must hold that length too.
@@ -79,6 +81,31 @@ impl<'a> Counter<'a> {
             Sink::Votes(take) => Votes::of_codes(table, codes, own)
                 .try_for_each(|votes| take(Votes { weights: Some(weights.map(|weight| weight)?), ..votes? })),
         }
+    }
+
+    /// Adds up each of the values, which [`Averages::encode`] has made.
+    pub fn averages(
+        &mut self,
+        Averages { table, .. }: Averages,
+        values: impl IntoIterator<Item = Result<Raster<u16>>>,
+    ) -> Result<()> {
+        let (coded, area, rect) =
+            (self.tile.coded(table.margin)?, self.tile.own(table.margin), self.tile.bounds);
+        let all_in = |bin: usize| {
+            let mut bins = Raster::new(rect)?;
+            bins.fill(bin as u16);
+            Ok(bins)
+        };
+        for (index, values) in values.into_iter().enumerate() {
+            let mut values = values?;
+            if let Some(amounts) = &mut self.amounts {
+                coded.iter().for_each(|coded| values.fill_outside(coded, 0));
+                amounts.push(Amounts { table, index, values, area });
+            } else {
+                self.weighted(table, &mut all_in(index)?, &values.map(u32::from)?)?;
+            }
+        }
+        if self.amounts.is_some() { Ok(()) } else { self.histogram(table, &mut all_in(table.len - 1)?) }
     }
 
     /// Counts the ordered pairs (code at `t`, code at `t + offset`) that lie within one cell, for codes

@@ -1,7 +1,7 @@
 //! What a descriptor defines: what it measures and counts in a tile, and how counts become features.
 
 use super::statistics::{Findings, Search, Statistics, Sum};
-use super::{Counter, Layout, Statistic, Tile};
+use super::{Averages, Counter, Layout, Statistic, Tile};
 use crate::error::{Error, Result};
 use crate::image::Raster;
 use crate::simd::{inlined, vectorized};
@@ -76,6 +76,12 @@ impl Finisher<'_> {
         }
         for &(table, block) in &self.layout.tallies {
             features[block].iter_mut().zip(&counts[table]).for_each(|(out, &count)| *out = count as f64);
+        }
+        for &Averages { table, block, least } in &self.layout.averages {
+            let gain = f64::from(Averages::STEP) / counts[table][table.len - 1] as f64;
+            for (out, &sum) in features[block].iter_mut().zip(&counts[table]) {
+                *out = sum as f64 * gain + f64::from(least);
+            }
         }
         if let Some(descriptor) = self.descriptor {
             descriptor.finish(counts, features);

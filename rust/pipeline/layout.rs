@@ -23,8 +23,31 @@ pub struct Table {
 /// A run of features.
 #[derive(Clone, Copy)]
 pub struct Block {
-    start: usize,
+    pub start: usize,
     len: usize,
+}
+
+/// Features that are the means of values over a cell's coded pixels. The table holds the sum of each
+/// value, and then the number of pixels.
+#[derive(Clone, Copy)]
+pub struct Averages {
+    pub table: Table,
+    pub block: Block,
+    /// The value that the whole number 0 stands for.
+    pub least: f32,
+}
+
+impl Averages {
+    /// Values are rounded to multiples of this, so that their sums do not depend on the order of adding.
+    pub const STEP: f32 = 1.0 / 512.0;
+
+    /// The whole number for a value. Values beyond the range of 16 bits saturate.
+    #[inline(always)]
+    pub fn encode(self, value: f32) -> u16 {
+        // Adding 2^23 moves the rounded number to the last bits. A cast would not be vectorised.
+        let steps = (value / Self::STEP - self.least / Self::STEP).clamp(0.0, u16::MAX.into());
+        (steps + (1 << 23) as f32).to_bits() as u16
+    }
 }
 
 macro_rules! handles {
@@ -104,6 +127,7 @@ pub struct Layout {
     pub histograms: Vec<(Table, Block)>,
     /// The tables whose counts are features as they stand.
     pub tallies: Vec<(Table, Block)>,
+    pub averages: Vec<Averages>,
     pub statistics: Vec<Statistic>,
     names: Vec<Names>,
     /// The number of counters in all the tables.
@@ -144,6 +168,13 @@ impl Layout {
         table
     }
 
+    /// Declares the means of some values, none of which is below `least`.
+    pub fn averages(&mut self, margin: usize, names: Names, least: f32) -> Averages {
+        let averages = Averages { table: self.table(margin, names.len + 1), block: self.block(names), least };
+        self.averages.push(averages);
+        averages
+    }
+
     /// Declares a table that the descriptor's `finish` reads.
     pub fn table(&mut self, margin: usize, len: usize) -> Table {
         let table = Table { index: self.tables.len(), margin, start: self.counts, len };
@@ -181,9 +212,9 @@ impl Layout {
         self.names.iter().flat_map(|names| (names.make)()).collect()
     }
 
-    /// Whether every table is a [`Self::histogram`], and there are no other features.
-    pub fn is_all_histograms(&self) -> bool {
-        self.histograms.len() == self.tables.len().max(self.names.len())
+    /// Whether every table is a [`Self::histogram`] or [`Self::averages`], and there are no other features.
+    pub fn is_all_means(&self) -> bool {
+        self.histograms.len() + self.averages.len() == self.tables.len().max(self.names.len())
     }
 
     /// Whether wild values are clipped before anything else is measured.

@@ -25,7 +25,7 @@ pub use counter::Counter;
 pub use descriptor::{Descriptor, Finisher, Gauge, as_float, pool, shares};
 pub use grid::Grid;
 pub use knowledge::Knowledge;
-pub use layout::{Block, Layout, Names, Spread, Statistic, Table};
+pub use layout::{Averages, Block, Layout, Names, Spread, Statistic, Table};
 pub use region::Region;
 pub use statistics::Statistics;
 pub use survey::Survey;

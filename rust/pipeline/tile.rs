@@ -123,11 +123,24 @@ impl<'a> Tile<'a> {
     /// The image less its mean, in units of its spread, and zero outside the region.
     pub fn standardised(&self, Moments { mean, spread }: Moments) -> Result<Raster<f32>> {
         let gain = if spread > 0.0 { spread.recip() } else { 0.0 };
-        let mut image = self.values(move |value| ((value - mean) * gain) as f32)?;
+        self.values(move |value| ((value - mean) * gain) as f32).map(|image| self.zero_outside(image))
+    }
+
+    /// As [`Self::standardised`], for moments that come from other images and are in the pixels' own
+    /// units. Values saturate far beyond any texture, so that their sums stay finite.
+    pub fn standardised_by(&self, Moments { mean, spread }: Moments) -> Result<Raster<f32>> {
+        const MOST: f64 = 1e6;
+        let (plane, gain) = (&self.source.item.plane, spread.recip());
+        let image =
+            plane.read(self.bounds, move |value| ((value.real - mean) * gain).clamp(-MOST, MOST) as f32);
+        image.map(|image| self.zero_outside(image))
+    }
+
+    fn zero_outside(&self, mut image: Raster<f32>) -> Raster<f32> {
         if let Some(mask) = &self.mask {
             image.fill_outside(mask, 0.0);
         }
-        Ok(image)
+        image
     }
 
     /// 1 where the pixel is at least the region's mean, and 0 elsewhere.

@@ -66,6 +66,15 @@ impl Votes {
     }
 }
 
+/// One of a table's averaged values. It is zero at the pixels of the area that are not coded.
+pub struct Amounts {
+    pub table: Table,
+    /// The value's place in the table.
+    pub index: usize,
+    pub values: Raster<u16>,
+    pub area: Rect,
+}
+
 /// Cuts `len` bins into runs that 16-bit votes can reach, and gives the first bin and length of each.
 fn parts(len: usize) -> impl Iterator<Item = (u32, u32)> {
     let (len, most) = (len as u32, u32::from(Votes::NONE));

@@ -48,7 +48,11 @@ def test_all_checks_on_matrices(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", ON_IMAGES, ids=class_name)
+@pytest.mark.parametrize(
+    "estimator",
+    [*ON_IMAGES, learn.TextureAnomalyDetector(), learn.TextureSegmenter()],
+    ids=class_name,
+)
 @pytest.mark.parametrize(
     "check",
     [

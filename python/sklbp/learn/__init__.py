@@ -1,12 +1,14 @@
 """scikit-learn estimators that take images, or paths to them."""
 
 from .._public import publish
+from ._anomaly import TextureAnomalyDetector
 from ._binary_codes import CALBFL, CBFD
 from ._classifier import TextureClassifier
 from ._dominant import DominantPatterns
 from ._kernel import WhitenedKernelClassifier
 from ._lcolbp import LCoLBP
 from ._neighbors import Chi2KNeighborsClassifier
+from ._segmenter import TextureSegmenter
 from ._sslbp import SSLBP
 from ._stateless import DescriptorTransformer, LBPHistogram, SortedLBP, SurfaceLBP
 
@@ -21,7 +23,9 @@ __all__ = [
     "LCoLBP",
     "SortedLBP",
     "SurfaceLBP",
+    "TextureAnomalyDetector",
     "TextureClassifier",
+    "TextureSegmenter",
     "WhitenedKernelClassifier",
 ]
 

@@ -142,7 +142,7 @@ def read(item: Any, loader: Loader = None, channel_axis: int | None = -1, ndim: 
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
     if isinstance(item, list) and len(item) == 2 and np.ndim(item[0]) != ndim - 1:
         raise TypeError("an image and its mask must be a tuple, (image, mask), not a list")
-    image = _opened(image, loader)
+    image = opened(image, loader)
     pixels = image.masked() if isinstance(image, Picture) else image
     if ndim == 3:
         axis = _axis_in_volume(
@@ -153,7 +153,7 @@ def read(item: Any, loader: Loader = None, channel_axis: int | None = -1, ndim: 
     else:
         axis = _axis_in_array(image.shape, channel_axis)
     if mask is not None:
-        mask = _opened(mask, loader)
+        mask = opened(mask, loader)
         mask = _files.region_of(mask) if isinstance(mask, Picture) else mask
         # PyTorch gives a mask one channel.
         if axis is not None and mask.ndim == pixels.ndim and mask.shape[axis] == 1:
@@ -162,7 +162,7 @@ def read(item: Any, loader: Loader = None, channel_axis: int | None = -1, ndim: 
     return Planes(planes[None] if axis is None else planes, inside)
 
 
-def _opened(source: Any, loader: Loader) -> Picture | Array:
+def opened(source: Any, loader: Loader) -> Picture | Array:
     """Return the picture in a file or a PIL image, or else an array."""
     try:
         if isinstance(source, PATHS) and loader and (source := loader(source)) is None:

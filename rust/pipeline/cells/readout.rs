@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::error::Result;
 use crate::image::{Rect, zeros};
-use crate::kernels::sliding::{ShareColumns, Strips, WideColumns};
-use crate::pipeline::votes::Votes;
-use crate::pipeline::{Descriptor, Layout};
+use crate::kernels::sliding::{ShareColumns, Strips, SumColumns, WideColumns};
+use crate::pipeline::votes::{Amounts, Votes};
+use crate::pipeline::{Averages, Descriptor, Layout};
 
 /// The columns of pixels that a row of windows covers at one margin.
 pub struct Reach {
@@ -29,9 +29,12 @@ pub struct Readout<'a> {
 }
 
 enum Columns {
-    /// If the features are the tables' own shares, a vector kernel writes them as it slides.
+    /// If the features are the tables' own shares and averages, kernels write them as they slide.
     Shares {
-        tables: Vec<ShareColumns>,
+        /// For each table, its counters if it is a histogram.
+        tables: Vec<Option<ShareColumns>>,
+        /// For each table, its sums if it holds averages.
+        sums: Vec<Option<SumColumns>>,
         /// For each reach and window, what turns counts into shares.
         gains: Vec<Vec<f32>>,
     },
@@ -42,13 +45,13 @@ enum Columns {
 impl<'a> Readout<'a> {
     /// About how much memory the counters of one strip take.
     pub fn bytes_for_a_strip(layout: &Layout) -> usize {
-        layout.counts * if layout.is_all_histograms() { size_of::<u16>() } else { size_of::<u64>() }
+        layout.counts * if layout.is_all_means() { size_of::<u16>() } else { size_of::<u64>() }
     }
 
     /// `height` is the most rows that a window has.
     pub fn new(descriptor: &'a dyn Descriptor, reaches: &'a [Reach], height: usize) -> Result<Self> {
         let layout = descriptor.layout();
-        let widest = match layout.is_all_histograms() {
+        let widest = match layout.is_all_means() {
             true => {
                 ShareColumns::widest(layout.tables.iter().map(|table| table.len).max().unwrap_or(0), height)
             }
@@ -57,15 +60,22 @@ impl<'a> Readout<'a> {
         let strips: Vec<_> = reaches.iter().map(|reach| Strips::new(&reach.spans, widest)).collect();
         let index = |margin: usize| reaches.iter().take_while(|reach| reach.margin != margin).count();
         let reach_of: Vec<_> = layout.tables.iter().map(|table| index(table.margin)).collect();
-        let shapes =
-            layout.tables.iter().zip(&reach_of).map(|(table, &reach)| (strips[reach].count(), table.len));
-        let columns = if layout.is_all_histograms() {
-            let tables =
-                shapes.map(|(strips, bins)| ShareColumns::new(strips, bins)).collect::<Result<_>>()?;
-            Columns::Shares { tables, gains: vec![Vec::new(); reaches.len()] }
+        let columns = if layout.is_all_means() {
+            let (mut tables, mut sums): (Vec<_>, Vec<_>) = layout.tables.iter().map(|_| (None, None)).unzip();
+            for (table, _) in &layout.histograms {
+                tables[table.index] =
+                    Some(ShareColumns::new(strips[reach_of[table.index]].count(), table.len)?);
+            }
+            for Averages { table, .. } in &layout.averages {
+                let width = reaches[reach_of[table.index]].area.width();
+                sums[table.index] = Some(SumColumns::new(width, table.len - 1)?);
+            }
+            Columns::Shares { tables, sums, gains: vec![Vec::new(); reaches.len()] }
         } else {
-            let tables =
-                shapes.map(|(strips, bins)| WideColumns::new(strips, bins)).collect::<Result<_>>()?;
+            let places = layout.tables.iter().zip(&reach_of);
+            let tables = places
+                .map(|(table, &reach)| WideColumns::new(strips[reach].count(), table.len))
+                .collect::<Result<_>>()?;
             Columns::Counts {
                 tables,
                 sums: zeros(layout.counts)?,
@@ -87,11 +97,26 @@ impl<'a> Readout<'a> {
                 votes.bins.row(y, part),
             );
             match &mut self.columns {
-                Columns::Shares { tables, .. } => tables[table].add(strips, bins, votes.first, sign as i16),
+                Columns::Shares { tables, .. } => {
+                    tables[table].iter_mut().for_each(|each| each.add(strips, bins, votes.first, sign as i16))
+                }
                 Columns::Counts { tables, .. } => {
                     let weights = votes.weights.as_ref().map(|weights| weights.row(y, part));
                     tables[table].add(strips, bins, votes.first, weights, sign.into());
                 }
+            }
+        }
+    }
+
+    /// As [`Self::add`], for averaged values.
+    pub fn add_amounts(&mut self, amounts: &Amounts, rows: &Range<isize>, sign: i32) {
+        let area = self.reaches[self.reach_of[amounts.table.index]].area;
+        let part = amounts.area.intersect(Rect { top: rows.start, bottom: rows.end, ..area });
+        if let Columns::Shares { sums, .. } = &mut self.columns
+            && let Some(sums) = &mut sums[amounts.table.index]
+        {
+            for y in part.rows() {
+                sums.add(amounts.index, (part.left - area.left) as usize, amounts.values.row(y, part), sign);
             }
         }
     }
@@ -102,13 +127,20 @@ impl<'a> Readout<'a> {
         let (finisher, layout) = (self.descriptor.finisher(), self.descriptor.layout());
         let places = || layout.tables.iter().zip(&self.reach_of);
         match &mut self.columns {
-            Columns::Shares { tables, gains } => {
+            Columns::Shares { tables, sums, gains } => {
                 for (gains, &(coded, _)) in gains.iter_mut().zip(coded).filter(|(_, (_, is_new))| *is_new) {
                     gains.clear();
                     gains.extend(coded.iter().map(|&total| ShareColumns::gain(total)));
                 }
-                for (columns, (table, &reach)) in tables.iter().zip(places()) {
-                    columns.write(&self.strips[reach], &gains[reach], layout.bins, &mut out[table.start..]);
+                for (columns, (table, block)) in tables.iter().flatten().zip(&layout.histograms) {
+                    let reach = self.reach_of[table.index];
+                    columns.write(&self.strips[reach], &gains[reach], layout.bins, &mut out[block.start..]);
+                }
+                for (columns, averages) in sums.iter_mut().flatten().zip(&layout.averages) {
+                    let (reach, out) =
+                        (self.reach_of[averages.table.index], &mut out[averages.block.start..]);
+                    let decode = |mean| mean * Averages::STEP + averages.least;
+                    columns.write(&self.reaches[reach].spans, &gains[reach], decode, layout.bins, out);
                 }
             }
             Columns::Counts { tables, sums, valid_sums, features } => {

@@ -13,7 +13,7 @@ use super::readout::{Reach, Readout};
 use crate::error::Result;
 use crate::image::{Buffer, Offset, Raster, Rect, write_row};
 use crate::parallel::{Tiling, even_cut};
-use crate::pipeline::votes::Votes;
+use crate::pipeline::votes::{Amounts, Votes};
 use crate::pipeline::{Counter, Knowledge, Region, Tile};
 
 #[derive(Clone, Copy)]
@@ -57,16 +57,18 @@ impl Windows {
             let margins: Vec<_> = frames.iter().map(|frame| frame.margin).collect();
             let code = |core: Rect| {
                 let Some(tile) = Tile::new(source, known.survey, (core, source.layout.halo()), None)? else {
-                    return Ok(Coded { core, votes: Vec::new(), inside: Vec::new() });
+                    return Ok(Coded { core, ..Coded::default() });
                 };
-                let mut votes = Vec::new();
+                let (mut votes, mut amounts) = (Vec::new(), Vec::new());
                 let mut keep = |more| {
                     votes.push(more);
                     Ok(())
                 };
-                descriptor.count(&tile, statistics, &mut Counter::of_votes(&tile, &mut keep))?;
+                let mut counter = Counter::of_votes(&tile, &mut keep);
+                counter.amounts = source.layout.is_all_means().then_some(&mut amounts);
+                descriptor.count(&tile, statistics, &mut counter)?;
                 let inside = margins.iter().map(|&margin| Ok((tile.own(margin), tile.coded(margin)?)));
-                Ok(Coded { core, votes, inside: inside.collect::<Result<_>>()? })
+                Ok(Coded { core, votes, amounts, inside: inside.collect::<Result<_>>()? })
             };
             let mut bands =
                 Bands { tiling: Tiling::new(area, source.layout.halo()), code: &code, held: Vec::new() };
@@ -224,9 +226,11 @@ impl Frame {
 }
 
 /// What the descriptor has made of one tile.
+#[derive(Default)]
 struct Coded {
     core: Rect,
     votes: Vec<Votes>,
+    amounts: Vec<Amounts>,
     /// For each frame: the tile's own pixels at its margin and, if not all are coded, which are.
     inside: Vec<(Rect, Option<Rc<Raster<u8>>>)>,
 }
@@ -267,6 +271,9 @@ impl Bands<'_> {
                 for tile in band {
                     let votes = tile.votes.iter().filter(|votes| votes.table.margin == frames[*index].margin);
                     votes.for_each(|votes| readout.add(votes, rows, *sign));
+                    let amounts =
+                        tile.amounts.iter().filter(|each| each.table.margin == frames[*index].margin);
+                    amounts.for_each(|amounts| readout.add_amounts(amounts, rows, *sign));
                     if let Some(inside) = tile.inside.get(*index).filter(|_| is_masked) {
                         frames[*index].add_coded(rows, inside, *sign);
                     }
@@ -286,7 +293,11 @@ impl Bands<'_> {
             return Ok(&self.held[index]);
         }
         let tops = || frames.iter().filter(|frame| !frame.rows.is_empty()).map(|frame| frame.rows.start);
-        let bytes: usize = self.held.iter().flatten().flat_map(|tile| &tile.votes).map(Votes::bytes).sum();
+        let bytes_of = |tile: &Coded| {
+            let amounts = tile.amounts.iter().map(|each| size_of_val(&each.values[..]));
+            tile.votes.iter().map(Votes::bytes).chain(amounts).sum::<usize>()
+        };
+        let bytes: usize = self.held.iter().flatten().map(bytes_of).sum();
         self.held.retain(|band| {
             let rows = band[0].core.rows();
             let is_at_an_edge =
