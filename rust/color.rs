@@ -39,8 +39,9 @@ impl Colors<'_> {
         Ok(None)
     }
 
-    /// Writes the grey and, if asked, the hue codes, and returns whether those found any colour.
-    /// `gain` is that of [`Self::gain_to_bytes`].
+    /// Writes the grey image and, if `hues` is given, the hue codes. Returns whether any pixel of the
+    /// region has colour, which is checked only if `hues` is given. `gain` comes from
+    /// [`Self::gain_to_bytes`].
     pub fn split<T: Pod + Send>(
         &self,
         gain: Option<f64>,
@@ -48,7 +49,8 @@ impl Colors<'_> {
         hues: Option<ArrayViewMut2<u8>>,
         workers: Workers,
     ) -> Result<bool> {
-        // Without rounding, the noise of the colours would break the ties in every smooth area.
+        // Whole-valued colours give a whole-valued grey. Otherwise the channels' quantisation noise
+        // would turn the ties of every smooth area into small differences.
         let has_levels = gain.is_some() || !self.planes[0].dtype.is_float();
         let rounded = inlined!(move |luma: f64| if has_levels { (luma + 0.5).floor() } else { luma });
         let (mut hues, mut colored) = (hues.map(|hues| self.tiling().split(hues)), false);
@@ -66,7 +68,7 @@ impl Colors<'_> {
     }
 
     fn tiling(&self) -> Tiling {
-        /// Three planes of this many pixels stay in the second cache.
+        /// Three planes of this many pixels stay in the L2 cache.
         const PIXELS: usize = 1 << 12;
         let rect = self.planes[0].rect;
         Tiling::with_shape(rect, [PIXELS.div_ceil(rect.width()), PIXELS])
@@ -96,8 +98,8 @@ fn combined<T: Pod>(colors: &[Raster<f64>; 3], f: impl Fn([f64; 3]) -> T) -> Res
     Ok(result)
 }
 
-/// BT.601's 0.299, 0.587 and 0.114 in units of 2^-16, as in Pillow's mode "L". This form is exact
-/// for integers of 32 bits, and leaves any grey pixel as it is.
+/// The grey value, with BT.601's weights 0.299, 0.587 and 0.114 in units of 2^-16, as in Pillow's mode
+/// "L". This form is exact for integers of up to 32 bits, and leaves any grey pixel as it is.
 #[inline(always)]
 fn luma([red, green, blue]: [f64; 3]) -> f64 {
     green + (red - green) * (19595.0 / 65536.0) + (blue - green) * (7471.0 / 65536.0)
@@ -109,14 +111,15 @@ fn range([red, green, blue]: [f64; 3]) -> [f64; 2] {
     [red.min(green).min(blue).max(0.0), red.max(green).max(blue).max(0.0)]
 }
 
-/// 0 for a neutral pixel, and then twelve hues at four saturations each.
+/// The hue code: 0 for a nearly grey pixel, and 1 to 48 for twelve hues at four saturations each.
 #[inline(always)]
 fn hue(rgb @ [red, green, blue]: [f64; 3]) -> u8 {
     let ([low, high], [red, green, blue]) = (range(rgb), [red.max(0.0), green.max(0.0), blue.max(0.0)]);
     let bit = inlined!(|holds: bool| u64::from(holds));
     let reaches = inlined!(|share: f64| bit(share * (high - low) >= high));
     let saturation = reaches(16.0) + reaches(8.0) + reaches(4.0) + reaches(2.0);
-    // The order of the channels gives one of six sectors, and the middle one says which half.
+    // The order of the three channels gives one of six sectors of hue. The middle channel gives the
+    // half of that sector, by whether it is nearer to the greatest channel or to the least.
     let sector = (4 * bit(red >= green) + 2 * bit(green >= blue) + bit(blue > red)).wrapping_sub(1);
     let half = bit(2.0 * (red + green + blue) >= 3.0 * (high + low));
     if low < high && saturation > 0 { (4 * (2 * sector + half) + saturation) as u8 } else { 0 }

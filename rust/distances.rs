@@ -15,7 +15,8 @@ use crate::parallel::{Tiling, Workers, extremes_of_tiles};
 pub struct Comparison<'a> {
     x: Plane<'a>,
     y: Plane<'a>,
-    /// The power of two that suits [`chi2::distances`], unless the values span too wide a range.
+    /// The power of two that values are multiplied by for [`chi2::distances`], or `None` if they span
+    /// too wide a range to be scaled.
     scale: Option<f64>,
     /// Rows of `x` and of `y` in one task.
     block: [usize; 2],
@@ -23,9 +24,10 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new<T: Real>(x: Plane<'a>, y: Plane<'a>, workers: Workers) -> Result<Self> {
-        /// A task's rows of `x` stay in the second cache while the rows of `y` pass by.
+        /// A task's rows of `x` take at most this many bytes, so that they stay in the L2 cache while
+        /// it goes through the rows of `y`.
         const CACHED_BYTES: usize = 256 << 10;
-        /// Terms in a task: a few milliseconds.
+        /// The number of chi-square terms in a task, which then takes a few milliseconds.
         const TERMS: usize = 1 << 22;
         let ([x_least, x_greatest], [y_least, y_greatest]) =
             (positive_range(&x, "X", workers)?, positive_range(&y, "Y", workers)?);
@@ -42,7 +44,7 @@ impl<'a> Comparison<'a> {
         Tiling::with_shape(Rect::of_shape([self.x.rect.height(), self.y.rect.height()]), self.block)
     }
 
-    /// The distances of `tile`, a column after another.
+    /// The distances in one tile of the result, in column-major order.
     fn columns<T: Real>(&self, tile: Rect) -> Result<Buffer<T>> {
         let (width, scale) = (self.x.rect.width(), self.scale.unwrap_or(1.0));
         let len = width.next_multiple_of(STEP);
@@ -74,7 +76,8 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// For each row of `x`, its nearest rows of `y`: nearest first, and equally near ones in order.
+    /// For each row of `x`, writes its nearest rows of `y`, nearest first. Among equally near rows, the
+    /// lowest index comes first.
     pub fn neighbours<T: Real>(
         &self,
         mut distances: ArrayViewMut2<T>,
@@ -82,7 +85,7 @@ impl<'a> Comparison<'a> {
         workers: Workers,
     ) -> Result<()> {
         let k = distances.ncols();
-        // The bits of non-negative floats are ordered as the floats are.
+        // The heaps hold each distance as its bits, which sort as non-negative floats do.
         let mut nearest: Vec<Mutex<BinaryHeap<(u64, isize)>>> = room_for(distances.nrows())?;
         nearest.resize_with(distances.nrows(), Mutex::default);
         workers.for_each(self.tiling().tiles(), |tile| {

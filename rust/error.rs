@@ -47,7 +47,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether one item of a batch is at fault, so that the others can go on.
+    /// Whether the error concerns only one item of a batch, so that the other items can go on.
     pub fn is_of_item(&self) -> bool {
         matches!(self, Self::NotFinite { .. }) || self.is_too_small()
     }
@@ -115,7 +115,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// `N` results, or the first error.
+/// Calls `make` `N` times, and returns an array of the results or the first error.
 pub fn try_array<T, const N: usize>(mut make: impl FnMut() -> Result<T>) -> Result<[T; N]> {
     let results: [Result<T>; N] = std::array::from_fn(|_| make());
     if let Some(error) = results.iter().find_map(|result| result.as_ref().err()) {

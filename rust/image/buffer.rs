@@ -11,9 +11,9 @@ use crate::error::{Error, Result};
 /// A thread keeps spare buffers of at most this many bytes in all. Fresh memory costs a page fault for
 /// every 4 kB, which can take as long as the work on it.
 const KEPT_BYTES: usize = 24 << 20;
-/// It keeps none larger than this, which holds a tile of float64 and its halo.
+/// A buffer larger than this is freed and not kept. This size holds a tile of float64 and its halo.
 const SPARE_BYTES: usize = 1 << 20;
-/// Nor does it keep more than this many, so that finding one stays quick.
+/// A thread keeps at most this many spare buffers, so that finding one stays quick.
 const SPARES: usize = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -40,7 +40,8 @@ pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// An aligned slice that starts with whatever an earlier user left in it.
+/// A slice that is aligned to a cache line, and whose memory is reused after it is dropped. Its initial
+/// values are arbitrary: whatever an earlier buffer left there.
 pub struct Buffer<T> {
     lines: Vec<CacheLine>,
     len: usize,

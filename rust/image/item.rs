@@ -3,7 +3,7 @@
 use super::{Plane, Raster, Rect};
 use crate::error::Result;
 
-/// The pixels of a plane of any type that are not zero.
+/// A plane of any type, whose non-zero pixels are inside the region.
 #[derive(Clone, Copy)]
 pub struct Mask<'a>(pub Plane<'a>);
 
@@ -20,15 +20,15 @@ impl Mask<'_> {
     }
 }
 
-/// The pixels of a label image that have one key.
+/// The pixels of a label image that have one label. `key` is that label, as a [`super::Value::key`].
 #[derive(Clone, Copy)]
 pub struct Label<'a> {
     pub plane: Plane<'a>,
     pub key: i64,
     /// The bounding box of those pixels.
     pub bounds: Rect,
-    /// Small boxes that hold them all, from the top down. Boxes that share a row lie in one band of
-    /// [`Self::BAND`] rows, and those bands start at row 0.
+    /// Small boxes that together cover those pixels, sorted by band. The image is cut into bands of
+    /// [`Self::BAND`] rows from row 0, and no box crosses from one band to the next.
     pub boxes: &'a [Rect],
 }
 

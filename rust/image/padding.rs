@@ -1,4 +1,4 @@
-//! What lies beyond the edge of an image.
+//! Padding, which gives values to the pixels beyond the edge of an image.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::error::Result;
 /// The modes of `numpy.pad`.
 #[derive(Clone, Copy)]
 pub enum Border<'a> {
-    /// One pixel of the image's type, in native byte order.
+    /// Holds the constant as one pixel of the image's type, in native byte order.
     Constant(&'a [u8]),
     Edge,
     Symmetric,
@@ -16,7 +16,8 @@ pub enum Border<'a> {
     Wrap,
 }
 
-/// Positions `start..start + len` come from `source`, `source + step` and so on.
+/// A part of a padded axis. Positions `start..start + len` are copied from the image's positions
+/// `source`, `source + step` and so on.
 struct Segment {
     start: isize,
     len: isize,
@@ -25,7 +26,8 @@ struct Segment {
 }
 
 impl Border<'_> {
-    /// Cuts `range` into straight pieces of an axis `0..n`, leaving out what is constant.
+    /// Cuts `range` into segments, for an image whose axis is `0..n`. A constant border has no source,
+    /// so it gets no segments.
     fn segments(self, range: Range<isize>, n: isize) -> Vec<Segment> {
         let mut segments = Vec::new();
         let mut at = range.start;
@@ -52,14 +54,15 @@ impl Border<'_> {
     }
 }
 
-/// A rectangle of a padded image: the image itself where that covers it, or else a copy.
+/// A rectangle of a padded image. It borrows the image if the rectangle lies inside, and otherwise
+/// holds a padded copy.
 pub struct Patch<'a> {
     source: Plane<'a>,
     copy: Option<(Buffer<u8>, Rect)>,
 }
 
 impl<'a> Patch<'a> {
-    /// `source` has its top left pixel at the origin.
+    /// `source` must have its top left pixel at `(0, 0)`.
     pub fn new(source: Plane<'a>, area: Rect, border: Border) -> Result<Self> {
         if area.intersect(source.rect) == area {
             return Ok(Self { source, copy: None });

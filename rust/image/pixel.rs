@@ -1,4 +1,7 @@
 //! The element types of an image.
+//!
+//! A pixel of any type has a *key*: an `i64` that sorts as the pixels do, and from which the pixel can
+//! be recovered. Code that only compares pixels works on keys, and so is written once for all types.
 
 use bytemuck::{Pod, Zeroable};
 use half::f16;
@@ -59,7 +62,8 @@ impl Dtype {
         }
     }
 
-    /// How many of a key's last bits say nothing, because the type is a float narrower than float64.
+    /// How many low bits of a key carry no information, because the type is a float narrower than
+    /// float64.
     pub fn spare_bits(self) -> u32 {
         match self {
             Self::F16 => f64::MANTISSA_DIGITS - f16::MANTISSA_DIGITS,
@@ -68,7 +72,7 @@ impl Dtype {
         }
     }
 
-    /// The pixel that has this key.
+    /// The value of the pixel that has this key.
     pub fn real(self, key: i64) -> f64 {
         match self {
             _ if self.is_float() => f64::from_bits(flip_negative(key) as u64),
@@ -81,7 +85,8 @@ impl Dtype {
 /// A pixel of any type, in the two forms that readers need. The compiler drops the unused one.
 #[derive(Clone, Copy)]
 pub struct Value {
-    /// Ordered as the pixels are, NaN at either end. Between integers it keeps differences too.
+    /// An integer that sorts as the pixels do, with NaN at either end. For integer pixels, the
+    /// difference of two keys is also the difference of the pixels.
     pub key: i64,
     pub real: f64,
 }
@@ -102,7 +107,7 @@ pub fn float_key(real: f64) -> i64 {
 #[repr(transparent)]
 pub(super) struct Flag(u8);
 
-/// Turns a float's bits into an integer of the same order, and back.
+/// Turns a float's bits into an integer that sorts as the float does. It is its own inverse.
 #[inline(always)]
 fn flip_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }

@@ -13,9 +13,11 @@ pub struct Plane<'a> {
     pub bytes: &'a [u8],
     /// Where in `bytes` the top left pixel of `rect` starts.
     pub start: usize,
-    /// In bytes, of any sign.
+    /// The bytes from one row to the next, and from one column to the next. They may be zero or
+    /// negative.
     pub strides: Offset,
-    /// The pixels that exist. Cropping keeps their coordinates.
+    /// The coordinates of the plane's pixels. A plane that is part of a larger image keeps that image's
+    /// coordinates.
     pub rect: Rect,
     pub dtype: Dtype,
     /// Whether the byte order is not the machine's.
@@ -36,7 +38,8 @@ impl<'a> Plane<'a> {
         self.start.wrapping_add_signed((y - self.rect.top) * down + (x - self.rect.left) * across)
     }
 
-    /// Reads `area`, which lies in the plane, through a function that the compiler can vectorise.
+    /// Reads `area`, which must lie in the plane, into a raster. `convert` is applied to each pixel,
+    /// and should be simple enough for the compiler to vectorise.
     pub fn read<T: Pod>(&self, area: Rect, convert: impl Fn(Value) -> T + Copy) -> Result<Raster<T>> {
         let size = self.dtype.size();
         if self.swapped || self.strides[1] != size as isize {
@@ -50,7 +53,8 @@ impl<'a> Plane<'a> {
     }
 
     fn convert_rows<P: Pixel, T: Pod>(&self, raster: &mut Raster<T>, convert: impl Fn(Value) -> T) {
-        /// Rows are converted in whole steps where the memory allows: short rows have no tail.
+        /// Each row is rounded up to a multiple of this many pixels, where the source has the bytes for
+        /// it. Short rows then need no scalar tail.
         const STEP: usize = 32;
         let (area, size) = (raster.rect, size_of::<P>());
         let packed = self.strides[0] == (area.width() * size) as isize;
@@ -79,7 +83,7 @@ impl<'a> Plane<'a> {
         })
     }
 
-    /// Returns the pixels of `area` as packed bytes, each clipped to the range of two keys.
+    /// Returns the pixels of `area` as packed bytes, clipped to the range from `keys[0]` to `keys[1]`.
     pub fn clipped(&self, area: Rect, keys: [i64; 2]) -> Result<Buffer<u8>> {
         let mut bytes = Buffer::new(area.area() * self.dtype.size())?;
         self.copy_to(area, &mut bytes, area.width() * self.dtype.size());
@@ -93,8 +97,8 @@ impl<'a> Plane<'a> {
         Ok(bytes)
     }
 
-    /// Marks with 1 each pixel of `area` that differs from the pixel `offset` away. Both lie in the
-    /// plane. The result covers `rect`, and is arbitrary outside `area`.
+    /// Marks with 1 each pixel of `area` that differs from the pixel `offset` away. Both pixels must
+    /// lie in the plane. The result covers `rect`, and is arbitrary outside `area`.
     pub fn differs(&self, area: Rect, offset: Offset, rect: Rect) -> Result<Raster<u8>> {
         let size = self.dtype.size();
         if self.strides[1] != size as isize {
@@ -130,7 +134,8 @@ impl<'a> Plane<'a> {
     }
 
     fn gather<const N: usize>(&self, area: Rect, out: &mut [u8], stride: usize) {
-        /// In a transposed image, the rows of this many columns stay in the cache together.
+        /// A transposed image is copied this many columns at a time, so that the cache lines which one
+        /// row reads are still there for the next.
         const COLUMNS: usize = 64;
         let [down, across] = self.strides;
         let by_columns = down.abs() < across.abs();

@@ -23,7 +23,7 @@ pub struct Raster<T> {
 }
 
 impl<T: Pod> Raster<T> {
-    /// A raster of arbitrary values.
+    /// A raster whose initial values are arbitrary.
     pub fn new(rect: Rect) -> Result<Self> {
         Ok(Self { values: Buffer::new(rect.area() + 2 * BLOCK)?, rect })
     }
@@ -33,7 +33,7 @@ impl<T: Pod> Raster<T> {
         self.distance([y - self.rect.top, x - self.rect.left]) as usize
     }
 
-    /// How far apart in the slice two pixels are.
+    /// How far apart in the slice two pixels lie, given the offset between them.
     #[inline(always)]
     pub fn distance(&self, [dy, dx]: Offset) -> isize {
         dy * (self.rect.right - self.rect.left) + dx
@@ -58,12 +58,15 @@ impl<T: Pod> Raster<T> {
         }
     }
 
-    /// Ranges of whole blocks, at most `longest` long, that cover `area`, in ascending order.
+    /// Cuts `area` into runs, in ascending order. A run is a range of positions in the slice that a
+    /// kernel processes in one go. It is a whole number of blocks, and at most `longest` long. Runs
+    /// cover `area`, and may also include pixels outside it.
     pub fn runs(&self, area: Rect, longest: usize) -> impl Iterator<Item = Range<usize>> + use<T> {
         let (stride, width, height) = (self.rect.width(), area.width(), area.height());
         let (spans, len) = match area.is_empty() {
             true => (0, 0),
-            // Crossing a narrow gap between rows costs less than starting a run.
+            // If few pixels lie between the area's rows, processing them costs less than a run for each
+            // row.
             false if stride - width <= 2 * BLOCK => (1, (height - 1) * stride + width),
             false => (height, width),
         };
@@ -83,7 +86,7 @@ impl<T: Pod> Raster<T> {
         Ok(result)
     }
 
-    /// Changes every value, given that of a raster of the same rectangle.
+    /// Replaces each value by `f(value, other's value)`. `other` must have the same rectangle.
     #[inline(always)]
     pub fn update<U: Pod>(&mut self, other: &Raster<U>, f: impl Fn(T, U) -> T) {
         self.update_with([other], inlined!(move |value, [other]| f(value, other)));
@@ -94,7 +97,7 @@ impl<T: Pod> Raster<T> {
         self.update(inside, move |value, inside| if inside != 0 { value } else { blank });
     }
 
-    /// As [`Self::update`], given several rasters.
+    /// As [`Self::update`], with several other rasters.
     #[inline(always)]
     pub fn update_with<U: Pod, const N: usize>(
         &mut self,
@@ -132,7 +135,7 @@ pub fn write_row<T: Copy>(mut out: ArrayViewMut1<T>, values: &[T]) {
 }
 
 impl<T: Code> Raster<T> {
-    /// Makes each code the joint one of itself and another, which has `levels` values.
+    /// Replaces each code by the joint code `code * levels + other`, where `other` is below `levels`.
     pub fn join<U: Code>(&mut self, other: &Raster<U>, levels: usize) {
         let levels = levels as u32;
         self.update(other, move |code, other| {

@@ -45,7 +45,7 @@ impl Rect {
         self.bottom <= self.top || self.right <= self.left
     }
 
-    /// The rows that hold pixels: none if there are no columns.
+    /// The range of rows, which is empty if the rectangle has no columns.
     pub fn rows(self) -> Range<isize> {
         if self.is_empty() { 0..0 } else { self.top..self.bottom }
     }
@@ -87,7 +87,8 @@ impl Rect {
         }
     }
 
-    /// What is left around `hole`, which lies inside and is not empty.
+    /// The parts of the rectangle above, below, left and right of `hole`, which must lie inside it and
+    /// not be empty.
     pub fn around(self, hole: Self) -> [Self; 4] {
         [
             Self { bottom: hole.top, ..self },

@@ -7,15 +7,15 @@ use super::{Plane, Rect};
 #[derive(Clone, Copy)]
 pub struct Stack<'a> {
     pub first: Plane<'a>,
-    /// The index of the first plane. Like a plane's rectangle, it places a piece within a larger whole.
+    /// The index of the first plane. It need not be 0 if the stack is part of a larger volume.
     pub front: isize,
     pub len: usize,
-    /// In bytes, of any sign.
+    /// The bytes from one plane to the next. It may be zero or negative.
     pub stride: isize,
 }
 
 impl<'a> Stack<'a> {
-    /// A stack of one plane gives that plane at every index.
+    /// The plane at `index`. A stack of one plane is broadcast: it gives that plane at every index.
     pub fn plane(&self, index: isize) -> Plane<'a> {
         let steps = if self.len == 1 { 0 } else { index - self.front };
         Plane { start: self.first.start.wrapping_add_signed(steps * self.stride), ..self.first }
@@ -25,7 +25,7 @@ impl<'a> Stack<'a> {
         Cuboid::new(self.front..self.front + self.len as isize, self.first.rect)
     }
 
-    /// The same pixels, with the first at these coordinates.
+    /// The same pixels, with their coordinates moved so that the first one is at `[front, top, left]`.
     pub fn placed(self, [front, top, left]: [isize; 3]) -> Self {
         let rect = Rect::of_shape(self.first.rect.shape()).shift([top, left]);
         Self { first: Plane { rect, ..self.first }, front, ..self }
@@ -49,7 +49,7 @@ impl Cuboid {
         self.back <= self.front || self.rect.is_empty()
     }
 
-    /// The slices that hold voxels.
+    /// The range of slices, which is empty if the rectangle is.
     pub fn slices(self) -> Range<isize> {
         if self.is_empty() { 0..0 } else { self.front..self.back }
     }

@@ -6,13 +6,14 @@ use fearless_simd::{dispatch, f32x16, f64x8};
 use super::lanes::Float;
 use crate::simd::{inlined, level};
 
-/// A float type. Its `Wide` vectors are 512 bits on every CPU, so that sums are added in the same order.
+/// A float type that distances are computed in. Its `Wide` vectors have 512 bits on every CPU, so the
+/// terms are always added in the same order.
 pub trait Real: Float + Send + Sync + Into<f64> {
     type Wide<S: Simd>: SimdFloat<S, Element = Self>;
-    /// Rows are scaled so that their largest value is about `2^TOP`. The cubes in [`distances`]
-    /// then stay finite, and the squares of far smaller values stay normal.
+    /// Rows are scaled so that their largest value is about `2^TOP`. The products of three values in
+    /// [`distances`] then stay finite, and the squares of far smaller values do not become subnormal.
     const TOP: i32;
-    /// The most powers of two between the least and the largest value for which that holds.
+    /// Scaling is safe only if the largest value is at most `2^SPAN` times the least positive one.
     const SPAN: i32;
     /// Stands in for a denominator of zero. Its square is a normal number.
     const TINY: Self;
@@ -35,10 +36,11 @@ impl Real for f64 {
 /// Rows are padded with zeros to a multiple of this many values.
 pub const STEP: usize = 32;
 
-/// The distance from `row` to each of the rows packed in `others`.
+/// Writes the distance from `row` to each of the rows packed in `others`.
 ///
-/// Division is the slowest step. If the rows have been scaled as [`Real`] asks, two terms share
-/// one: `p/q + r/s = (ps + rq) / qs`. The scale is taken out of the result.
+/// `scale` is the factor that the rows were multiplied by, if they were scaled as [`Real`] asks.
+/// Division is the slowest step, so two terms of scaled rows share one division:
+/// `p/q + r/s = (ps + rq) / qs`. The results are divided by `scale` again.
 pub fn distances<T: Real>(row: &[T], others: &[T], scale: Option<f64>, out: &mut [T]) {
     #[inline(always)]
     fn distance<S: Simd, T: Real, const SCALED: bool>(simd: S, a: &[T], b: &[T]) -> T {

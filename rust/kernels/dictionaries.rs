@@ -1,4 +1,4 @@
-//! From codes to the bins that were learnt for them.
+//! Learnt dictionaries, which map a large number of possible codes to a few histogram bins.
 
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::image::{Raster, Rect, zeros};
 use crate::simd::{inlined, vectorized};
 
-/// Gives each code of `area` its bin. The rest of the result is arbitrary.
+/// Returns `bin(code)` for each code in `area`. The rest of the result is arbitrary.
 #[inline(always)]
 fn look_up(codes: &Raster<u32>, area: Rect, bin: impl Fn(u32) -> u16) -> Result<Raster<u16>> {
     let mut bins = Raster::new(codes.rect)?;
@@ -16,18 +16,18 @@ fn look_up(codes: &Raster<u32>, area: Rect, bin: impl Fn(u32) -> u16) -> Result<
     Ok(bins)
 }
 
-/// A few codes out of millions, each with a bin of its own. All the others share one more bin.
+/// A dictionary in which each selected code has a bin of its own, and all other codes share one more.
 pub struct Selection {
-    /// A hash table of codes and their bins, with linear probing. Its length is a power of two.
+    /// A hash table of `(code, bin)`, with linear probing. Its length is a power of two.
     slots: Vec<(u32, u16)>,
-    /// The bin of the other codes, which also marks a free slot.
+    /// The bin of the codes that were not selected. A slot that holds this bin is free.
     other: u16,
 }
 
 impl Selection {
-    /// There are fewer than 2^16 `codes`, all different.
+    /// `codes[k]` gets bin `k`. There must be fewer than 2^16 codes, all different.
     pub fn new(codes: &[u32]) -> Self {
-        // So empty a table ends nearly every search at its first slot.
+        // With at least 16 slots for each code, nearly every search ends at its first slot.
         let (len, other) = ((16 * codes.len()).next_power_of_two(), codes.len() as u16);
         let mut selection = Self { slots: vec![(0, other); len], other };
         for (&code, bin) in codes.iter().zip(0..) {
@@ -42,7 +42,8 @@ impl Selection {
     fn slot(&self, code: u32) -> usize {
         let last = self.slots.len() - 1;
         let mut slot = (u64::from(code).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize & last;
-        // A product needs only one branch, and that one is predictable.
+        // Go on while the slot holds another code and is not free. Multiplying the two tests leaves a
+        // single branch, which is predictable although each test is not.
         while u64::from(self.slots[slot].0 ^ code) * u64::from(self.slots[slot].1 ^ self.other) > 0 {
             slot = (slot + 1) & last;
         }
@@ -54,19 +55,22 @@ impl Selection {
     }
 }
 
-/// Points in the cube of binary codes. A code's bin is its nearest word, or the first of those.
+/// A dictionary of words: cluster centres in the unit cube whose corners are the binary codes. A code's
+/// bin is the index of its nearest word, or the lowest index if several are equally near.
 pub struct Words {
     count: usize,
-    /// For each byte of a code, each of its values and each word: the squared distance over those
-    /// eight bits, in units of 2^-26.
+    /// Squared distances over eight bits at a time, in units of 2^-26. The table is indexed by the
+    /// byte's place in the code, then by the byte's value, then by the word.
     distances: Vec<u32>,
-    /// For each code, its bin plus one, or 0 until it is first seen: an image has few of the codes.
-    /// Threads that race for an entry write the same value.
+    /// A cache of each code's bin plus one, with 0 for a code that has not been seen yet. It is filled
+    /// on demand because an image has few of the possible codes. Threads that race for an entry write
+    /// the same value.
     known: Vec<AtomicU16>,
 }
 
 impl Words {
-    /// Each of the fewer than 2^16 `words` has `bits` coordinates from 0 to 1: at most 24.
+    /// `words` holds fewer than 2^16 words, each as `bits` coordinates from 0 to 1. `bits` is at most
+    /// 24.
     pub fn new(words: &[f64], bits: usize) -> Result<Self> {
         let count = words.len() / bits;
         let mut distances = zeros(3 * 256 * count)?;

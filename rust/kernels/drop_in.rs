@@ -1,8 +1,10 @@
-//! scikit-image's own arithmetic, step for step, so that `local_binary_pattern` gives its bits.
+//! The kernel of `local_binary_pattern`. It repeats scikit-image's float64 arithmetic step for step, so
+//! that it rounds in the same way.
 //!
-//! A sample's column weights depend on the column alone, and its row weights on the row alone. So
-//! the horizontal step is done once for each distinct column offset, on a strip that stays in the
-//! first cache, and the samples that share that offset only do the vertical step.
+//! A sample is interpolated horizontally and then vertically. Its column weights depend on the column
+//! alone, and its row weights on the row alone. So the horizontal step is done once for each distinct
+//! column offset, and the samples that share that offset do only the vertical step. The image is
+//! processed in strips, which are rectangles small enough to stay in the L1 cache.
 
 use std::f64::consts::PI;
 
@@ -15,26 +17,27 @@ use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Code, Plane, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
 
-/// A strip's width, and its greatest height: its pixels and their sums then fit the first cache.
+/// A strip's width and, below, its greatest height. Its pixels and their sums then fit the L1 cache.
 pub const WIDTH: usize = BLOCK;
 pub const HEIGHT: usize = RUN / 2 / WIDTH;
 
-/// On float images, a sample this near its centre, relatively, is a tie: the two steps of
-/// interpolation round a flat area six times, by half an epsilon each.
+/// On float images, a sample within this relative distance of its centre counts as equal to it. In a
+/// flat area the two steps of interpolation round six times, by up to half an epsilon each.
 const TOLERANCE: f64 = 4.0 * f64::EPSILON;
 
 type Row = [f64; WIDTH];
-/// Of the samples, and of their squares.
+/// For one row of pixels, the sums of their samples and the sums of the samples' squares.
 type Sums = [Row; 2];
 
 /// The sample offsets, rounded to five decimals as `numpy.round` does it.
 pub struct Circle {
-    /// `(p, row offset, column offset)`.
+    /// `(p, row offset, column offset)` for each sample `p`, in the order of `p`.
     in_order: Vec<(usize, f64, f64)>,
-    /// The same, with equal column offsets together.
+    /// The same samples, sorted by column offset.
     by_column: Vec<(usize, f64, f64)>,
     pub margin: usize,
-    /// Whether floats get [`TOLERANCE`]. Without it, they give scikit-image's bits too, noise and all.
+    /// Whether float images get [`TOLERANCE`]. Without it, their results match scikit-image's exactly,
+    /// including the bits that rounding errors decide.
     tolerant: bool,
 }
 
@@ -56,17 +59,18 @@ impl Circle {
     }
 }
 
-/// At most [`HEIGHT`] rows of [`WIDTH`] pixels, and what their samples reach.
+/// At most [`HEIGHT`] rows of [`WIDTH`] pixels, with the surrounding pixels that their samples read.
 pub struct Strip<'a> {
     circle: &'a Circle,
     area: Rect,
-    /// The area grown by the margin, in rows of `stride`, with the area's own columns aligned.
+    /// The pixels of [`Self::reach`].
     pixels: Raster<f64>,
     float: bool,
 }
 
 impl<'a> Strip<'a> {
-    /// The pixels that a strip with this top left corner and height reads.
+    /// The rectangle that a strip reads: `area` at the full width of a strip, grown by the margin. The
+    /// margin at the sides is rounded up to a multiple of 4, which aligns the strip's own columns.
     pub fn reach(circle: &Circle, area: Rect) -> Rect {
         let (margin, aligned) = (circle.margin as isize, circle.margin.next_multiple_of(4) as isize);
         Rect::new(
@@ -75,20 +79,21 @@ impl<'a> Strip<'a> {
         )
     }
 
-    /// `plane` covers [`Self::reach`].
+    /// `plane` must cover [`Self::reach`].
     pub fn new(circle: &'a Circle, plane: &Plane, area: Rect) -> Result<Self> {
         let pixels = plane.read(Self::reach(circle, area), |value| value.real)?;
         Ok(Self { circle, area, pixels, float: plane.dtype.is_float() })
     }
 
-    /// `WIDTH` pixels of each row from `(y, x)` down, counted from the strip's corner.
+    /// The rows of `WIDTH` pixels from `(y, x)` down. Coordinates count from the strip's top left
+    /// corner.
     #[inline(always)]
     fn lines(&self, y: isize, x: isize) -> Lines<'_> {
         let start = self.pixels.index(self.area.top + y, self.area.left + x);
         Lines { values: &self.pixels[start..], stride: self.pixels.rect.width() }
     }
 
-    /// Calls `visit(p, samples)` for each of `taps`, in the order given.
+    /// Does the horizontal step for each of `taps` in the order given, and calls `visit(p, samples)`.
     #[inline(always)]
     fn sweep<S: Simd>(
         &self,
@@ -98,12 +103,14 @@ impl<'a> Strip<'a> {
     ) -> Result<()> {
         let height = self.area.height();
         let mut between = Buffer::<f64>::new((height + 2 * self.circle.margin) * WIDTH)?;
-        // Samples far apart vertically would waste the rows between them.
+        // Taps with the same column offset share the horizontal step, unless they are so far apart
+        // vertically that the rows between them would be interpolated for nothing.
         for group in taps.chunk_by(|a, b| a.2 == b.2 && (a.1 - b.1).abs() < height as f64) {
             let dx = group[0].2;
             let top = group.iter().map(|tap| tap.1.floor() as isize).min().unwrap_or(0);
             let bottom = group.iter().map(|tap| tap.1.ceil() as isize).max().unwrap_or(0);
-            // A whole offset multiplies by 1 and adds a zero, which only changes an infinity.
+            // At a whole offset, interpolation computes `1 * pixel + 0 * pixel`. That changes only an
+            // infinity, which becomes NaN, so integer images can skip it.
             let lines = if dx.fract() == 0.0 && !self.float {
                 self.lines(top, dx as isize)
             } else {
@@ -128,7 +135,7 @@ impl<'a> Strip<'a> {
 
     #[inline(always)]
     fn interpolate_columns<S: Simd>(&self, simd: S, top: isize, dx: f64, out: &mut [f64]) {
-        /// Vectors of columns whose weights stay in registers.
+        /// This many vectors of columns are done together, so that their weights stay in registers.
         const VECTORS: usize = 4;
         let n = S::f64s::LEN;
         let (left, right) = (self.lines(top, dx.floor() as isize), self.lines(top, dx.ceil() as isize));
@@ -171,7 +178,8 @@ impl<'a> Strip<'a> {
                 let [relative, absolute] = if self.circle.tolerant { [TOLERANCE, 4.0 * f64::from_bits(1)] } else { [0.0; 2] };
                 for (row, floors) in floors.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
                     for (floor, &centre) in floors.iter_mut().zip(centres.row(row)) {
-                        // scikit-image subtracts, so that an infinite sample is not at least an equal centre.
+                        // scikit-image tests `sample - centre >= 0`, which is false if both are
+                        // -infinity. A floor of at least `f64::MIN` gives the same answer.
                         let lowered = centre - (relative * centre.abs() + absolute);
                         *floor = if (lowered < f64::MIN) | (centre < f64::MIN) { f64::MIN } else { lowered };
                     }
@@ -196,7 +204,8 @@ impl<'a> Strip<'a> {
         })
     }
 
-    /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`].
+    /// Writes the variance of each pixel's samples to `out`, in rows of [`WIDTH`]. A variance of 0 is
+    /// written as NaN, as in scikit-image.
     pub fn variances(&self, out: &mut [f64]) -> Result<()> {
         let (points, (out, _)) = (self.circle.points() as f64, out.as_chunks_mut::<WIDTH>());
         let variance =
@@ -215,7 +224,8 @@ impl<'a> Strip<'a> {
             any
         }));
         if self.float && self.circle.tolerant && any_noise {
-            // Where cancellation leaves only noise, the sums about the first sample take over.
+            // Where cancellation has left only rounding error, compute the variance again from each
+            // sample's difference from the first one.
             let near = self.sums::<true>()?;
             vectorized(inlined!(|| {
                 for ((out, [_, squares]), near) in out.iter_mut().zip(&plain[..]).zip(&near[..]) {
@@ -231,7 +241,8 @@ impl<'a> Strip<'a> {
         Ok(())
     }
 
-    /// For each row, the sums over the samples in order: as they are, or `ABOUT_FIRST`.
+    /// For each row, adds up the samples and their squares in the order of `p`. With `ABOUT_FIRST`,
+    /// sample 0 is subtracted from every sample beforehand.
     fn sums<const ABOUT_FIRST: bool>(&self) -> Result<Buffer<Sums>> {
         let (mut sums, mut firsts) =
             (Buffer::new(self.area.height())?, Buffer::<Row>::new(self.area.height())?);
@@ -263,19 +274,20 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// One tap, before the vertical step.
+/// One sample of every pixel in the strip, after the horizontal step and before the vertical one.
 #[derive(Clone, Copy)]
 struct Samples<'a> {
     above: Lines<'a>,
     below: Lines<'a>,
-    /// For each row.
+    /// For each row, the weight of `below`.
     fractions: &'a [f64],
-    /// Whether the samples are `above` as it stands.
+    /// Whether the vertical step can be skipped, because `above` already holds the samples.
     exact: bool,
 }
 
 impl Samples<'_> {
-    /// Gives the vector of samples that starts at a column.
+    /// Returns a function that interpolates the vector of samples that starts at a given column of
+    /// `row`.
     #[inline(always)]
     fn row<S: Simd>(self, simd: S, row: usize) -> impl Fn(usize) -> S::f64s {
         let (above, below) = (self.above.row(row), self.below.row(row));

@@ -1,4 +1,4 @@
-//! Which pixels have a whole square of the region around them.
+//! Binary erosion, which finds the pixels whose whole square neighbourhood lies in the region.
 
 use crate::error::Result;
 use crate::image::{Raster, Rect};
@@ -10,11 +10,13 @@ pub fn erode(mask: &Raster<u8>, margin: usize) -> Result<Raster<u8>> {
     erode_along(mask, [(mask.rect.width(), margin), (1, margin)])
 }
 
-/// As [`erode`], for a box. Each axis has the distance between its pixels in the raster, and a margin.
+/// As [`erode`], with a box of any number of axes in place of the square. Each axis is given as
+/// `(stride in the raster, margin)`.
 pub fn erode_along(mask: &Raster<u8>, axes: impl IntoIterator<Item = (usize, usize)>) -> Result<Raster<u8>> {
     let mut eroded = None;
     for (unit, margin) in axes {
-        // Three overlapping copies of a segment make one up to three times as long.
+        // `reach` is the half-width that has been eroded so far. A pass combines three shifted copies,
+        // which makes the window up to three times as long.
         let mut reach = 0;
         while reach < margin {
             let step = (2 * reach + 1).min(margin - reach);

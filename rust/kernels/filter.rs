@@ -1,4 +1,6 @@
-//! Separable filters in float32.
+//! Separable filters in float32: Gaussian smoothing within a region, and Gaussian derivatives.
+//!
+//! A filter's reach is the number of pixels that it reads on each side of its centre.
 
 use std::f64::consts::PI;
 
@@ -9,7 +11,8 @@ use crate::error::{Result, try_array};
 use crate::image::{Offset, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
 
-/// A one-dimensional filter that is even about its centre, or odd if it is a first derivative.
+/// A one-dimensional filter. It is symmetric about its centre, or antisymmetric if it is a first
+/// derivative, so only half of it is stored.
 pub struct Filter {
     /// The weights from the centre forwards.
     half: Vec<f32>,
@@ -30,8 +33,8 @@ impl Filter {
     }
 }
 
-/// A Gaussian of unit mass and its first two derivatives, times powers of sigma, cut off at three
-/// sigmas. Filters that read the same image share its loads.
+/// A Gaussian of unit mass and its first two derivatives, cut off at three sigmas. The derivative of
+/// order `n` is multiplied by `sigma^n`. Filters that read the same image are applied in one pass.
 pub struct Derivatives([Filter; 3]);
 
 impl Derivatives {
@@ -48,8 +51,8 @@ impl Derivatives {
         self.0[0].reach()
     }
 
-    /// The derivatives x, y, xx, xy and yy of `area`. That lies [`Self::reach`] inside the image, and
-    /// the rest of each result is arbitrary.
+    /// Returns the derivatives x, y, xx, xy and yy in `area`, which must lie at least [`Self::reach`]
+    /// pixels inside the image. The rest of each result is arbitrary.
     pub fn of(&self, image: &Raster<f32>, area: Rect) -> Result<[Raster<f32>; 5]> {
         let [smooth, first, second] = along::<0, 3>(&self.0, image, widened(area, self.reach()), [1, 0])?;
         let [x, xx] = along::<1, 2>(&self.0, &smooth, area, [0, 1])?;
@@ -59,13 +62,13 @@ impl Derivatives {
     }
 }
 
-/// The pixels that a filter along the rows reads for `area`.
+/// The rectangle that a horizontal filter reads to fill `area`.
 fn widened(area: Rect, reach: usize) -> Rect {
     let reach = if area.is_empty() { 0 } else { reach as isize };
     Rect { left: area.left - reach, right: area.right + reach, ..area }
 }
 
-/// Correlates `area` with `N` filters, from the `FIRST` on, in the direction of `step`.
+/// Correlates `area` with each of `filters[FIRST..FIRST + N]`, in the direction of `step`.
 fn along<const FIRST: usize, const N: usize>(
     filters: &[Filter],
     image: &Raster<f32>,
@@ -80,8 +83,9 @@ fn along<const FIRST: usize, const N: usize>(
     Ok(results)
 }
 
-/// Writes whole blocks of `N` filters, from the `FIRST` on. They have the same reach, and those at
-/// odd places are odd. `line(k)` is the input, moved `k` steps.
+/// Applies `filters[FIRST..FIRST + N]` to one run, and writes a result to each of `outs`. The filters
+/// must have the same reach. Those with an odd index are taken to be antisymmetric. `line(k)` is the
+/// input, shifted by `k` steps along the filter.
 #[inline(always)]
 fn apply<'a, S: Simd, const FIRST: usize, const N: usize>(
     simd: S,
@@ -117,7 +121,8 @@ fn apply<'a, S: Simd, const FIRST: usize, const N: usize>(
     }
 }
 
-/// Correlates each column and then each row, with zeros beyond the raster. The result has a border.
+/// Correlates each column and then each row, with zeros beyond the raster. The result's rectangle is
+/// the image's, grown by the filter's reach, and the values in that border are arbitrary.
 fn separable(image: &Raster<f32>, filter: &Filter) -> Result<Raster<f32>> {
     let (rect, filters) = (image.rect, std::slice::from_ref(filter));
     let mut padded = Raster::new(rect.grow(filter.reach()))?;
@@ -134,10 +139,12 @@ fn separable(image: &Raster<f32>, filter: &Filter) -> Result<Raster<f32>> {
     along::<0, 1>(filters, &columns, rect, [0, 1]).map(|[rows]| rows)
 }
 
-/// Smoothing within a region: `G * (I m) / (G * m)` inside it, and zero outside.
+/// Smoothing that ignores the pixels outside a region. For image `I`, mask `m` and filter `G`, the
+/// result is the normalised convolution `G * (I m) / (G * m)` inside the region, and zero outside.
 pub struct Smoother<'a> {
     filter: &'a Filter,
-    /// `m / (G * m)`. Without a mask, one row stands for all those out of reach of the top and the bottom.
+    /// `m / (G * m)`. Without a mask, all the rows whose filter reaches neither the top nor the bottom
+    /// edge are equal, and only one of them is stored.
     gain: Raster<f32>,
 }
 
@@ -166,7 +173,7 @@ impl<'a> Smoother<'a> {
         Ok(Self { filter, gain })
     }
 
-    /// `image` is zero outside the region.
+    /// `image` must be zero outside the region.
     pub fn smooth(&self, image: &Raster<f32>) -> Result<Raster<f32>> {
         let (sums, rect, mut smoothed) =
             (separable(image, self.filter)?, image.rect, Raster::new(image.rect)?);

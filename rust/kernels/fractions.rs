@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 /// The exact sign of `sum(numerators / denominators)`.
 pub fn sign_of_sum(numerators: [i64; 4], denominators: [u64; 4]) -> Ordering {
-    // Each half is a fraction of 128-bit integers. Comparing them needs Euclid's steps, not products.
+    // The question is whether `a / b`, the sum of the first two terms, exceeds `c / d`, the negated sum
+    // of the others. Where cross-multiplying would overflow, a step of Euclid's algorithm compares the
+    // whole parts, and then goes on with the reciprocals of the remainders.
     let half = |k: usize| {
         let (p, q) = (i128::from(denominators[k]), i128::from(denominators[k + 1]));
         (i128::from(numerators[k]) * q + i128::from(numerators[k + 1]) * p, p * q)

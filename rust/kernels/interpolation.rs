@@ -1,4 +1,4 @@
-//! Bilinear samples of a raster of floats.
+//! Bilinear interpolation of a ring's samples from a raster. See [`super::ring`] for taps and corners.
 
 use std::ops::Range;
 
@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::image::{Buffer, Raster, Rect};
 use crate::simd::{inlined, level, load};
 
-/// The centres of a run, and the four corners of a tap at each.
+/// The slices that one tap reads for a run of pixels. At each index, `centre` holds a pixel and
+/// `corners` hold the four pixels that its sample is interpolated from.
 pub(super) struct Window<'a, T> {
     pub centre: &'a [T],
     pub corners: [&'a [T]; 4],
@@ -30,7 +31,7 @@ impl<'a, T: Pod> Window<'a, T> {
         Self { centre: from(run.start), corners }
     }
 
-    /// Each corner times its weight.
+    /// The four corners of the vector of pixels at `at`, each multiplied by its weight.
     #[inline(always)]
     pub fn terms<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize, weights: [T; 4]) -> [V; 4]
     where
@@ -45,7 +46,7 @@ impl<'a, T: Pod> Window<'a, T> {
         ]
     }
 
-    /// The weighted sum of the steps from the centre to the corners: exactly 0 in a flat area.
+    /// The weighted sum of `corner - centre`. Subtracting first makes it exactly 0 in a flat area.
     #[inline(always)]
     pub fn steps<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize, weights: [T; 4]) -> V
     where
@@ -57,13 +58,14 @@ impl<'a, T: Pod> Window<'a, T> {
     }
 }
 
-/// Adds opposite corners first, so that turning or flipping the image leaves the sum alone.
+/// Adds opposite corners first, so that the sum rounds in the same way if the image is turned or
+/// flipped.
 #[inline(always)]
 pub(super) fn sum<S: Simd, V: SimdBase<S>>([a, b, c, d]: [V; 4]) -> V {
     (a + d) + (b + c)
 }
 
-/// Writes `finish(weighted corners, centre)` for each pixel of `run`.
+/// Writes `finish(weighted sum of the corners, centre)` for each pixel of `run`.
 #[inline(always)]
 fn fill<S: Simd>(
     simd: S,
@@ -93,7 +95,8 @@ fn fill<S: Simd>(
     }
 }
 
-/// The value of `tap`, whose corners do not include the centre, at each pixel of `area`.
+/// The sample of `tap` at each pixel of `area`. The centre must not be one of the tap's corners,
+/// because its weight would be left out.
 pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster<f32>> {
     let mut values = Raster::new(image.rect)?;
     dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
@@ -102,15 +105,16 @@ pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster
     Ok(values)
 }
 
-/// Two values for each pixel of `area`, from a function of its centre and the differences of the
-/// ring's `P` samples. The compiler vectorises that function, if it is `inlined!`.
+/// Calls `f(centre, differences)` at each pixel of `area`, and returns a raster of each of its two
+/// results. The differences are the ring's `P` samples minus the centre. Wrap `f` in `inlined!`, so
+/// that the compiler vectorises it.
 pub fn map_ring<const P: usize, A: Pod, B: Pod>(
     image: &Raster<f32>,
     ring: &Ring,
     area: Rect,
     f: impl Fn(f32, [f32; P]) -> (A, B),
 ) -> Result<(Raster<A>, Raster<B>)> {
-    /// The differences of this many pixels stay in the first cache.
+    /// The differences of this many pixels stay in the L1 cache.
     const CHUNK: usize = 512;
     #[inline(always)]
     fn apply<const P: usize, A, B>(

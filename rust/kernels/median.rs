@@ -1,7 +1,8 @@
-//! Median filters, as networks of minima and maxima on whole vectors.
+//! Median filters, as sorting networks that take minima and maxima of whole vectors.
 //!
-//! Each column of the window is sorted, and sorted columns are merged two and two. A step that
-//! recurs further along the row is done once, and steps that the median does not need are dropped.
+//! The network sorts each column of the window, and then merges the sorted columns in pairs.
+//! Neighbouring windows overlap, so a comparison that recurs further along the row is done once and
+//! read with a shift. Comparisons that the median does not depend on are dropped.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -13,17 +14,19 @@ use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Raster, Rect};
 use crate::simd::{inlined, level};
 
-/// Pixels filtered at a time: the values in flight then stay in the first cache.
+/// Pixels filtered at a time. The intermediate values then stay in the L1 cache.
 const CHUNK: usize = 2 * BLOCK;
 
-/// The values of a node, read `shift` pixels further on. The first nodes are the window's rows.
+/// An input of a comparator: the values of `node`, read `shift` pixels further along the row. A node
+/// has a value for each pixel. The first `side` nodes are the image's rows under the window.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Wire {
     node: usize,
     shift: usize,
 }
 
-/// Comparator `k` makes the nodes `side + 2k`, the minimum, and `side + 2k + 1`, the maximum.
+/// A sorting network under construction. Comparator `k` makes node `side + 2k`, the minimum of its
+/// inputs, and node `side + 2k + 1`, their maximum.
 struct Network {
     side: usize,
     comparators: Vec<[Wire; 2]>,
@@ -64,7 +67,8 @@ impl Network {
         }
     }
 
-    /// Merges sorted lists, in groups of a power of two so that the same groups recur.
+    /// Merges sorted lists. They are grouped by powers of two, so that the same groups recur at
+    /// different shifts and share their comparators.
     fn merge_all(&mut self, lists: &[Vec<Wire>]) -> Vec<Wire> {
         if let [only] = lists {
             return only.clone();
@@ -75,7 +79,8 @@ impl Network {
     }
 }
 
-/// A comparator, by its places in the scratch memory. An output that nothing needs has none.
+/// A comparator whose inputs and outputs are offsets into the scratch memory. An unused output is
+/// `None`.
 struct Step {
     inputs: [usize; 2],
     outputs: [Option<usize>; 2],
@@ -89,7 +94,7 @@ pub struct Median {
 }
 
 impl Median {
-    /// For a square window of odd `side`, at most [`BLOCK`].
+    /// Builds the filter for a square window. `side` must be odd, and at most [`BLOCK`].
     pub fn new(side: usize) -> Self {
         let mut network = Network { side, comparators: Vec::new(), known: HashMap::new() };
         let column =
@@ -97,8 +102,9 @@ impl Median {
         let shifted = |shift| column.iter().map(|&wire| Wire { shift, ..wire }).collect();
         let median = network.merge_all(&(0..side).map(shifted).collect::<Vec<_>>())[side * side / 2];
 
-        // Going backwards, a node takes a slot at its last use and gives it back where it is made.
-        // The rows have the first slots.
+        // Give each node a slot of scratch memory. Walking the network backwards, a node takes a slot
+        // at its last use and frees it at the comparator that makes it. The image's rows have the first
+        // slots.
         let mut slots: HashMap<usize, usize> = (0..side).map(|row| (row, row)).collect();
         let (mut free, mut used, stride) = (Vec::new(), side, Self::stride(side));
         let mut place = |wire: Wire, slots: &mut HashMap<usize, usize>, free: &mut Vec<usize>| {
@@ -113,7 +119,8 @@ impl Median {
         for (index, inputs) in network.comparators.iter().enumerate().rev() {
             let outputs = [0, 1].map(|k| slots.remove(&(side + 2 * index + k)));
             if outputs != [None; 2] {
-                // An output may take the place of an input: a vector is read before it is written.
+                // An output may share a slot with an input, because each vector is read before it is
+                // written.
                 free.extend(outputs.into_iter().flatten());
                 let inputs = inputs.map(|wire| place(wire, &mut slots, &mut free));
                 steps.push(Step { inputs, outputs: outputs.map(|slot| slot.map(|slot| slot * stride)) });
@@ -123,7 +130,7 @@ impl Median {
         Self { side, steps, result, scratch: used * stride + BLOCK }
     }
 
-    /// The length of a slot: a chunk, and what its windows reach, in whole vectors.
+    /// The length of a slot: a chunk plus the overhang of its windows, rounded up to whole vectors.
     fn stride(side: usize) -> usize {
         (CHUNK + side - 1).next_multiple_of(16)
     }
@@ -132,7 +139,7 @@ impl Median {
         self.side / 2
     }
 
-    /// The medians of `area`, which lies [`Self::reach`] inside the image.
+    /// The medians in `area`, which must lie at least [`Self::reach`] pixels inside the image.
     pub fn apply(&self, image: &Raster<f32>, area: Rect) -> Result<Raster<f32>> {
         let (mut medians, mut scratch) = (Raster::new(image.rect)?, Buffer::<f32>::new(self.scratch)?);
         let (reach, stride, scratch) = (self.reach() as isize, Self::stride(self.side), &mut scratch[..]);

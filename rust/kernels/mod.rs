@@ -2,6 +2,9 @@
 //!
 //! [`ring`] says where samples lie, [`lanes`] interpolates them, [`sampling`] turns them into bits by
 //! [`rules`], [`patterns`] maps the bits to codes, and [`counting`] counts those.
+//!
+//! Kernels work a *run* at a time: a range of consecutive positions in a raster, which may cross the
+//! ends of rows. Its length is a whole number of *blocks*, of [`crate::image::BLOCK`] pixels each.
 
 pub mod bins;
 pub mod chi2;

@@ -1,4 +1,9 @@
-//! From a pixel's bits to its code.
+//! Maps each pixel's pattern to its code.
+//!
+//! A *pattern* has one bit for each sample of a ring. A [`Method`] maps it to a *code*, the number that
+//! is counted. Pixels are coded a *run* at a time, which is a range of consecutive positions in a
+//! raster. A *run of ones* is different: it is a stretch of set bits round the ring. A pattern is
+//! *uniform* if it has at most one run of ones.
 
 use bytemuck::Pod;
 use fearless_simd::dispatch;
@@ -9,10 +14,10 @@ use crate::error::Result;
 use crate::image::{Buffer, Code, Raster};
 use crate::simd::{inlined, level, load, store, vectorized};
 
-/// Pixels coded at a time: long enough to hide each tap's set-up, short enough for the first cache.
+/// The most pixels in a run: enough to repay the set-up of each tap, and few enough for the L1 cache.
 pub const RUN: usize = 2048;
 
-/// scikit-image's mappings, with its numbering.
+/// The mappings from patterns to codes, named and numbered as in scikit-image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Default,
@@ -43,7 +48,8 @@ impl Method {
     }
 }
 
-/// The bits of a run of pixels, in planes of bytes: bit `p` is bit `p % 8` of plane `p / 8`.
+/// The patterns of a run of pixels. A plane has one byte for each pixel, and bit `p` of a pattern is
+/// bit `p % 8` of the pixel's byte in plane `p / 8`.
 pub struct Patterns {
     planes: Buffer<u8>,
     points: usize,
@@ -55,19 +61,20 @@ impl Patterns {
         Ok(Self { planes: Buffer::new(points.div_ceil(8) * RUN)?, points, len: 0 })
     }
 
-    /// Starts a run of `len` pixels: whole blocks, and at most [`RUN`].
+    /// Starts a run of `len` pixels, with every bit 0. `len` is whole blocks, and at most [`RUN`].
     pub fn clear(&mut self, len: usize) {
         self.len = len;
         self.planes[..self.points.div_ceil(8) * len].fill(0);
     }
 
-    /// Bit `p` of the first `len` pixels.
+    /// Returns a writer for bit `p` of the first `len` pixels.
     #[inline(always)]
     pub fn bit(&mut self, p: usize, len: usize) -> Bit<'_> {
         Bit { plane: &mut self.planes[p / 8 * self.len..][..len], weight: 1 << (p % 8) }
     }
 
-    /// Undoes the weaving, once every bit is set.
+    /// Puts the pixels back in order after `rounds` of weaving: see [`super::flags`]. Call this once,
+    /// after every bit has been set.
     #[inline(always)]
     pub fn put_in_order<S: Simd>(&mut self, simd: S, rounds: u32) {
         let order = match rounds {
@@ -80,7 +87,7 @@ impl Patterns {
         }
     }
 
-    /// Writes the run's codes to the start of `out`, and uses up its bits.
+    /// Writes the run's codes to the start of `out`. This may overwrite the patterns.
     pub fn map<T: Code>(&mut self, method: Method, out: &mut [T]) -> Result<()> {
         let (out, points) = (&mut out[..self.len], self.points);
         let mut starts = (method == Method::NriUniform).then(|| Buffer::new(self.len)).transpose()?;
@@ -100,9 +107,9 @@ impl Patterns {
         Ok(())
     }
 
-    /// Replaces the bits by their count of ones where those form at most one run, and by
-    /// `points + 1` elsewhere. With `STARTS`, also writes the bit at which that run starts.
-    /// Returns the number of planes that the counts take.
+    /// Replaces each uniform pattern by its number of ones, and any other by `points + 1`. With
+    /// `STARTS`, also writes to `starts` the bit at which a uniform pattern's run of ones starts.
+    /// Returns the number of planes that the counts occupy.
     fn count_ones<const STARTS: bool>(&mut self, starts: &mut [u16]) -> usize {
         // With a constant number of planes, the compiler unrolls their loop.
         dispatch!(level(), simd => match self.points.div_ceil(8) {
@@ -128,7 +135,9 @@ impl Patterns {
             let at = vector * S::u8s::LEN;
             let plane = inlined!(|index: usize| load::<S, S::u8s>(simd, &planes[index * len..][..len], at));
             let mut carry = (plane(count - 1) & top).min(1);
-            // Where runs start: at which bits, at which of those more than once, and in which plane.
+            // A rising bit starts a run of ones. `rises` collects the rising bits of all planes,
+            // `again` marks those that rise in more than one plane, and `place` is the last plane that
+            // has one.
             let (mut rises, mut again, mut place) = (zero, zero, zero);
             let (mut low, mut high) = (zero, zero);
             for index in 0..count {
@@ -154,8 +163,8 @@ impl Patterns {
     }
 }
 
-/// Maps patterns that are stored one to a pixel to their codes. `pattern` picks the `points` bits out
-/// of a pixel's value.
+/// Returns the codes of a raster that already holds a pattern in each pixel. `pattern` extracts the
+/// `points` bits from a pixel's value.
 #[inline(always)]
 pub fn codes_of_patterns<V: Pod, T: Code>(
     values: &Raster<V>,
@@ -179,7 +188,8 @@ pub fn codes_of_patterns<V: Pod, T: Code>(
     Ok(codes)
 }
 
-/// Each code from its bytes, the lowest plane first. Planes that a code has no room for are zero.
+/// Assembles each code from its byte in each plane, lowest first. Planes beyond the width of `T` are
+/// skipped, so they must be zero.
 #[inline(always)]
 fn join<T: Code>(planes: &[u8], codes: &mut [T]) {
     for (index, plane) in planes.chunks_exact(codes.len()).take(size_of::<T>()).enumerate() {
@@ -190,8 +200,9 @@ fn join<T: Code>(planes: &[u8], codes: &mut [T]) {
     }
 }
 
-/// From counts of ones to `nri_uniform`: 0 for no ones; then each length of run at each turn; then
-/// all ones, and the rest.
+/// Turns the results of `count_ones` into `nri_uniform` codes. Code 0 has no ones. Then each length of
+/// a run of ones has `points` codes, one for each rotation. The last two codes are for all ones and for
+/// the patterns that are not uniform.
 #[inline(always)]
 fn number_runs<T: Code>(codes: &mut [T], starts: &[u16], points: u16) {
     let [zero, one, points] = [0, 1, points.into()].map(T::truncate);
@@ -221,7 +232,7 @@ fn least_rotations<T: Code>(codes: &mut [T], points: usize) {
     }
 }
 
-/// One bit of every pixel in a run.
+/// A writer for one bit of every pattern in a run.
 #[derive(Default)]
 pub struct Bit<'a> {
     plane: &'a mut [u8],
@@ -289,7 +300,7 @@ mod tests {
             let run = |at: usize, p: usize| (p + 7 * at) % points < at % (points + 1);
             let lengths = (0..RUN).map(|at| (at % (points + 1)) as u64);
             assert!(lengths.eq(codes(Method::Uniform, points, run)), "{points}");
-            // Two runs that start at the same bit of different planes.
+            // Two runs of ones that start at the same bit of different planes.
             assert_eq!(codes(Method::Uniform, points, |_, p| p == 3 || p == 11)[0], points as u64 + 1);
         }
     }

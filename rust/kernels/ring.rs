@@ -1,4 +1,9 @@
 //! Where the samples around a pixel lie, and how they are interpolated.
+//!
+//! A *ring* is the set of positions at which a pixel, the *centre*, is compared with its surroundings.
+//! A *tap* is one of those positions, and a *sample* is the image's value there. It is interpolated
+//! bilinearly from the tap's four *corners*, the pixels around it. A sample that equals its centre is a
+//! *tie*.
 
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
@@ -7,27 +12,30 @@ use std::sync::Arc;
 use super::weights::whole_weights;
 use crate::image::Offset;
 
-/// One sample. Its difference from the centre is `share * (sum(weights * corners) - centre)`.
+/// One sample position, relative to the centre, with its interpolation weights. The sample's difference
+/// from the centre is `share * (sum(weights * corners) - centre)`.
 #[derive(Clone, Debug)]
 pub struct Tap {
-    /// The top left corner.
+    /// The offset from the centre to the top left corner.
     pub corner: Offset,
-    /// From there to the corner below, and to the corner on the right.
+    /// The offsets from that corner to the one below it, and to the one on its right.
     pub steps: [Offset; 2],
-    /// Whether the sample is that pixel itself.
+    /// Whether the tap falls exactly on `corner`, so that nothing is interpolated.
     pub exact: bool,
-    /// Top left, top right, bottom left, bottom right. They sum to 1.
+    /// The weights of the top left, top right, bottom left and bottom right corners. They sum to 1.
     pub weights: [f64; 4],
-    /// The same proportions in whole numbers, for integer images.
+    /// Integer weights in nearly the same proportions, for integer images.
     pub whole: [i16; 4],
-    /// Below 1 if the centre is itself a corner: it adds nothing to the difference, and is left out.
+    /// The part of the bilinear weight that falls on pixels other than the centre. If the centre is
+    /// itself a corner, it adds nothing to the difference. Its weight is then set to 0, the other
+    /// weights are rescaled to sum to 1, and `share` is below 1.
     pub share: f64,
-    /// `sum(whole * (corner - centre))` for a difference of 1.
+    /// The value of `sum(whole * (corner - centre))` when the sample exceeds the centre by 1.
     pub whole_unit: f64,
 }
 
 impl Tap {
-    /// The steps of a tap in an image. Only in a volume are they any others.
+    /// The steps of a tap in a two-dimensional image. Only the planes of a volume need other steps.
     pub const UPRIGHT: [Offset; 2] = [[1, 0], [0, 1]];
 
     fn pixel(corner: Offset) -> Self {
@@ -42,7 +50,8 @@ impl Tap {
         }
     }
 
-    /// Mirror images of a sample get the very same weights, because only `|y|` and `|x|` are used.
+    /// The tap at offset `(y, x)`. The weights are computed from `|y|` and `|x|`, so mirror images of a
+    /// tap get identical ones. `solved` caches the integer weights, which are slow to find.
     fn bilinear(y: f64, x: f64, solved: &mut HashMap<[u64; 4], [i16; 4]>) -> Self {
         let axis = |offset: f64| match offset.abs().fract() {
             far if offset < 0.0 && far > 0.0 => [far, 1.0 - far],
@@ -72,7 +81,7 @@ impl Tap {
     }
 }
 
-/// The samples that make a code. Sample `p` gives bit `p`.
+/// The taps that make a pattern. Tap `p` gives bit `p`.
 #[derive(Debug)]
 pub struct Ring {
     pub taps: Vec<Tap>,
@@ -93,7 +102,7 @@ impl Ring {
         Self::ellipse(points, [radius; 2])
     }
 
-    /// As [`Self::circle`], with one radius along the columns and another along the rows.
+    /// As [`Self::circle`], with a vertical radius `down` and a horizontal radius `across`.
     pub fn ellipse(points: usize, [down, across]: [f64; 2]) -> Self {
         // Folding the angle into the first quadrant gives symmetric samples equal offsets.
         let sine = |radius: f64, quarters: usize| {
@@ -111,7 +120,8 @@ impl Ring {
         Self { taps: taps.collect(), radius: down.max(across) }
     }
 
-    /// The same ring in a raster where the next row and the next column lie these `steps` away.
+    /// The same ring, laid in another plane of a volume. `steps` are the offsets in the raster that
+    /// lead to that plane's next row and next column.
     pub fn along(&self, steps @ [down, right]: [Offset; 2]) -> Self {
         let moved = |tap: &Tap| {
             let corner = [0, 1].map(|axis| tap.corner[0] * down[axis] + tap.corner[1] * right[axis]);
@@ -120,11 +130,12 @@ impl Ring {
         Self { taps: self.taps.iter().map(moved).collect(), radius: self.radius }
     }
 
-    /// `points` evenly spaced pixels of the `8 * radius` on a square, in the same order.
+    /// `points` evenly spaced pixels out of the `8 * radius` on the outline of a square, anticlockwise
+    /// from the east.
     pub fn square(points: usize, radius: usize) -> Self {
         let r = radius as isize;
         let pixel = |p: usize| {
-            // Steps along the perimeter from the bottom right corner.
+            // The number of steps along the outline from the bottom right corner.
             let steps = ((p * 8 * radius / points + radius) % (8 * radius)) as isize;
             let along = steps % (2 * r) - r;
             [[-along, r], [-r, -along], [along, -r], [r, along]][(steps / (2 * r)) as usize]
@@ -132,7 +143,7 @@ impl Ring {
         Self::of_pixels((0..points).map(pixel), radius)
     }
 
-    /// Any pixels within `radius` rows and columns of the centre.
+    /// A ring of arbitrary pixels, which must lie within `radius` rows and columns of the centre.
     pub fn of_pixels(offsets: impl IntoIterator<Item = Offset>, radius: usize) -> Self {
         Self { taps: offsets.into_iter().map(Tap::pixel).collect(), radius: radius as f64 }
     }
@@ -146,7 +157,7 @@ impl Ring {
         self.radius.ceil() as usize
     }
 
-    /// As in feature names: `P8_R1`.
+    /// The ring's part of a feature name, such as `P8_R1`.
     pub fn name(&self) -> String {
         format!("P{}_R{}", self.points(), self.radius)
     }
@@ -174,8 +185,8 @@ mod tests {
         }
     }
 
-    /// Every small combination of differences that ties in real numbers ties in whole ones, and
-    /// every other keeps its sign.
+    /// For small differences at the corners, the integer weights give a tie wherever the real weights
+    /// do, and otherwise the same sign.
     #[test]
     fn whole_weights_keep_ties_and_signs() {
         for (points, radius) in [(8, 1.0), (16, 2.0), (24, 3.0), (12, 1.5), (8, 2.0), (24, 5.0), (12, 1.1)] {

@@ -1,12 +1,13 @@
-//! What makes a sample's bit 1, given its difference `d` from the centre.
+//! Rules, which decide whether a sample's bit is 1 from `d`, the sample minus its centre.
 
 use fearless_simd::prelude::*;
 
 use super::flags::Flags;
 use super::lanes::Bits;
 
-/// Gives a sample one bit in each of `N` codes. A tuple of rules shares the sampling. A sample is
-/// compared with one threshold only, so every rule of a tuple but the last must be a [`Sign`].
+/// A rule gives each sample one bit in each of `N` patterns. A tuple of rules is a rule too, and lets
+/// them share one pass of sampling. That pass has only one threshold, so every rule of a tuple but the
+/// last must be a [`Sign`].
 pub trait Rule<const N: usize>: Copy {
     /// What [`Bits::large`] compares `|d|` with.
     fn threshold(self) -> f64 {
@@ -19,8 +20,8 @@ pub trait Rule<const N: usize>: Copy {
 /// A rule that needs no threshold.
 pub trait Sign: Rule<1> {}
 
-/// A threshold less a relative 1e-5, so that equal differences, as on a ramp, reach their own mean
-/// in spite of rounding.
+/// Lowers a threshold by a relative 1e-5. A threshold is often a mean of differences. If those are all
+/// equal, as on a ramp, they must reach their own mean in spite of rounding.
 pub fn lowered(threshold: f64) -> f64 {
     threshold * (1.0 - 1e-5)
 }
@@ -51,7 +52,8 @@ signs! {
     AtMost => |sample| !sample.above;
 }
 
-/// `|d|` reaches a threshold: it is above the [`lowered`] one, or that is 0.
+/// `|d|` reaches a threshold, which must have been [`lowered`] already. The bit is 1 if `|d|` is above
+/// the value held here, and always 1 if that value is 0.
 #[derive(Clone, Copy)]
 pub struct Magnitude(pub f64);
 
@@ -66,7 +68,7 @@ impl Rule<1> for Magnitude {
     }
 }
 
-/// `d` rises, and `d` falls, by more than a [`lowered`] threshold.
+/// Two bits: `d > t` and `d < -t`, where the threshold `t` must have been [`lowered`] already.
 #[derive(Clone, Copy)]
 pub struct Beyond(pub f64);
 

@@ -1,4 +1,5 @@
-//! From samples to bits, and on to rasters of codes.
+//! Computes rasters of codes: samples a ring, turns the samples into bits by a rule, and maps each
+//! pixel's bits to its code. `d` is a sample minus its centre, and `|d|` is its magnitude.
 
 use std::ops::Range;
 
@@ -14,7 +15,8 @@ use crate::error::{Result, try_array};
 use crate::image::{Buffer, Code, Raster, Rect};
 use crate::simd::{inlined, level, load, store};
 
-/// The codes of `area`, which lies a margin inside the pixels. The rest of each raster is arbitrary.
+/// Returns a raster of codes for each of the rule's `N` bits. `area` must lie at least the ring's
+/// margin inside the pixels. Values outside `area` are arbitrary.
 pub fn codes<T: Code, const N: usize>(
     pixels: &Pixels,
     ring: &Ring,
@@ -60,14 +62,16 @@ fn set_bits<const N: usize>(
     });
 }
 
-/// As [`codes`], for the bits that say if `|d|` reaches its mean round the same ring.
+/// As [`codes`], where a sample's bit says whether its `|d|` reaches the mean `|d|` of that pixel's
+/// ring.
 pub fn relative_codes<T: Code>(
     pixels: &Pixels,
     ring: &Ring,
     method: Method,
     area: Rect,
 ) -> Result<Raster<T>> {
-    /// Every magnitude of this many pixels is kept, so that they are sampled only once.
+    /// Pixels in a run. All their magnitudes are stored until the means are known, so that the ring is
+    /// sampled only once.
     const KEPT: usize = RUN / 4;
     let (mut codes, mut patterns) = (Raster::new(pixels.rect())?, Patterns::new(ring.points())?);
     let mut magnitudes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
@@ -77,7 +81,8 @@ pub fn relative_codes<T: Code>(
         dispatch!(level(), simd => {
             add_magnitudes::<_, true>(simd, pixels, ring, run.clone(), sums, magnitudes);
             compare_magnitudes(simd, sums, &magnitudes[..ring.points() * run.len()], &mut patterns);
-            // Weaving quarters is two rounds, of which alternating magnitudes undo one.
+            // The comparison weaves twice. If the magnitudes alternate between even and odd pixels,
+            // that order cancels one of the two rounds.
             patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
         });
         patterns.map(method, &mut codes[run])?;
@@ -130,8 +135,8 @@ pub fn magnitude_sums(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster
     Ok(raster)
 }
 
-/// Writes the sums of the magnitudes round the ring, in their own order. With `KEEP`, also the magnitudes of
-/// each tap in turn.
+/// Writes each pixel's sum of `|d|` to `sums`, with the pixels in the order of `Sample::magnitudes`.
+/// With `KEEP`, also writes the magnitudes themselves to `kept`, one tap after another.
 #[inline(always)]
 fn add_magnitudes<S: Simd, const KEEP: bool>(
     simd: S,

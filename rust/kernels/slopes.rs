@@ -1,4 +1,4 @@
-//! The magnitude of the gradient, as whole numbers that can weigh votes.
+//! The magnitude of the gradient, in fixed point, so that it can weight the votes of a histogram.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -7,12 +7,13 @@ use crate::error::Result;
 use crate::image::{Raster, Rect};
 use crate::simd::{level, load, store};
 
-/// How many units a slope of 1 has. On a standardised image, 31 bits then reach from the gentlest
-/// shading to a single mark on a blank page of 100 megapixels.
+/// The integer that stands for a slope of 1. On a standardised image, 31 bits then cover everything
+/// from the gentlest shading to a single mark on a blank page of 100 megapixels.
 const UNITS: f32 = (1 << 18) as f32;
 
-/// The length of the central differences at each pixel of `area`, which lies one pixel inside the
-/// image. It is at least one unit, so that the pixels of a flat area still vote.
+/// The gradient's magnitude, from central differences, at each pixel of `area`. `area` must lie at
+/// least one pixel inside the image. The least result is 1, so that the pixels of a flat area still
+/// vote.
 pub fn slopes(image: &Raster<f32>, area: Rect) -> Result<Raster<u32>> {
     #[inline(always)]
     fn fill<S: Simd>(simd: S, [left, right, up, down]: [&[f32]; 4], out: &mut [u32]) {

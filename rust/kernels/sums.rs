@@ -10,8 +10,8 @@ use crate::simd::{inlined, vectorized};
 /// Partial sums kept side by side: enough to fill the adders at any vector width.
 const LANES: usize = 16;
 
-/// The sum of `term` over the pixels of `area` that are 1 in `mask`, added in a fixed order.
-/// Cutting rows or columns that are all 0 in the mask off the area changes no bit of it.
+/// The sum of `term` over the pixels of `area` that are 1 in `mask`, added in a fixed order. The result
+/// is exactly the same if `area` is cropped by rows or columns that are all 0 in the mask.
 pub fn sum<T: Pod>(
     values: &Raster<T>,
     mask: Option<&Raster<u8>>,
@@ -44,7 +44,8 @@ pub fn sum<T: Pod>(
                 add(&row[whole], tail);
             }
         }
-        // Where the area starts decides which lane a column has, so the lanes are added by their size.
+        // Which lane a column falls in depends on where the area starts. Sorting the lanes before they
+        // are added makes the total independent of that.
         sums.sort_unstable_by(f64::total_cmp);
         sums.iter().sum()
     }))
@@ -57,7 +58,7 @@ pub fn count(mask: &Raster<u8>, area: Rect) -> usize {
         let packed = area.width() == mask.rect.width();
         let (rows, len) = if packed { (1, area.area()) } else { (area.height(), area.width()) };
         for y in area.rows().take(rows) {
-            // Sums of bytes are exact in 16 bits for this many.
+            // The count of one piece fits 16 bits, which vectorises better than a wider sum.
             for piece in mask[mask.index(y, area.left)..][..len].chunks(1 << 15) {
                 total += usize::from(piece.iter().fold(0, |sum, &inside| sum + u16::from(inside)));
             }
@@ -66,7 +67,8 @@ pub fn count(mask: &Raster<u8>, area: Rect) -> usize {
     }))
 }
 
-/// The least and greatest key among the pixels that are 1 in `mask`, or `none` if there are none.
+/// The least and greatest key among the pixels that are 1 in `mask`. `none` must be the type's
+/// `[MAX, MIN]`, and is returned if there are no such pixels.
 pub fn extremes<T: Pod + Ord>(keys: &Raster<T>, mask: Option<&Raster<u8>>, none: [T; 2]) -> [T; 2] {
     let keys = &keys[..keys.rect.area()];
     vectorized(inlined!(|| {
@@ -90,7 +92,8 @@ pub fn count_tails<T>(keys: &Raster<T>, mask: Option<&Raster<u8>>, [low, high]: 
 where
     T: Pod + Ord + AddAssign + From<bool> + Into<i64>,
 {
-    /// Counts of this many pixels fit any type of key, and counters as narrow as the keys fill the vectors.
+    /// The counters have the keys' own type, so that both fill the same vectors. A count of this many
+    /// pixels fits a key of 16 bits or more.
     const PIECE: usize = 1 << 14;
     let mut totals = [0; 2];
     for (index, keys) in keys[..keys.rect.area()].chunks(PIECE).enumerate() {

@@ -1,7 +1,8 @@
-//! Incrementing counters quickly.
+//! The inner loops of histogram counting.
 //!
-//! Counting is bound by stores, one for each increment. So vectors compute the bins in batches, and
-//! a small table of 32-bit counters takes the increments. No call counts 2^32 pixels.
+//! Counting is limited by stores, since each increment needs one. So vector code computes a batch of
+//! bin indices, and a scalar loop then increments a small table of 32-bit counters. Those cannot
+//! overflow, because no call counts as many as 2^32 pixels.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16};
@@ -10,24 +11,27 @@ use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Code, Offset, Raster, Rect};
 use crate::simd::{inlined, level, load};
 
-/// Bins that a 16-bit index reaches. Counters are 32 bits wide: narrower ones take twice as long.
+/// The number of counters in a table: all that a 16-bit index can reach. Counters are 32 bits wide,
+/// because narrower ones take twice as long to increment.
 pub const TABLE: usize = 1 << 16;
 /// Pixels whose bins are computed before they are counted.
 const BATCH: usize = 2048;
-/// Bins computed at a time. More would be wasted on the short rows of small cells.
+/// Bin indices computed at a time. More would be wasted on the short rows of small cells.
 pub const GROUP: usize = 16;
-/// Neighbours often share a bin, and would wait for each other's stores. So they take turns at
-/// up to this many copies of a table.
+/// Neighbouring pixels often share a bin, and their increments would wait for each other. So
+/// consecutive pixels count into different copies of the table, up to this many.
 const COPIES: usize = 4;
 
-/// As many copies of a table as are small beside both the area and the first cache.
+/// How many copies to use of a table of `size` counters. Copies have to be cleared and added up, so
+/// together they must be small compared with both the area and the L1 cache.
 pub fn copies(size: usize, area: Rect) -> usize {
     let fits = |&copies: &usize| copies * size <= (area.area() / 2).min(TABLE / 2 / copies);
     [COPIES, COPIES / 2].into_iter().find(fits).unwrap_or(1)
 }
 
-/// Packs the rows of `area` into batches: `fill(at, out)` writes whole blocks for the pixels from
-/// raster position `at` on, and `consume` takes the packed values and their number.
+/// Packs the rows of `area` into batches, so that short rows are counted together. `fill(at, out)`
+/// writes a value for each pixel from position `at` of the raster on, and `out` is a multiple of
+/// `vector` long. `consume` takes each batch and the number of values in it.
 #[inline(always)]
 pub fn in_batches<T: Code>(
     raster: Rect,
@@ -59,8 +63,9 @@ pub fn add(counts: &mut [u64], table: &[u32]) {
     counts.iter_mut().zip(table).for_each(|(count, &n)| *count += u64::from(n));
 }
 
-/// Counts tuples of codes, each read at an offset from a pixel of `area`, and hands `flush` their
-/// table. It has `levels + 1` entries along each axis, and at least a [`BLOCK`] to spare.
+/// Counts the joint histogram of `N` codes over `area`, and passes the table to `flush`. Each member is
+/// a raster of codes and the offset at which it is read. The table has `levels + 1` entries along each
+/// axis, the last for pixels without a code, and at least a [`BLOCK`] of spare room at its end.
 #[inline(always)]
 pub fn joint<T: Code, const N: usize>(
     members: [(&Raster<T>, Offset); N],
@@ -101,7 +106,7 @@ pub fn joint<T: Code, const N: usize>(
     })
 }
 
-/// The `len` codes of each member, from its distance past `at`.
+/// For each member `(codes, distance)`, the `len` codes from position `at + distance` on, in groups.
 #[inline(always)]
 pub fn groups<T, const N: usize>(members: [(&[T], isize); N], at: usize, len: usize) -> [&[[T; GROUP]]; N] {
     let mut groups: [&[_]; N] = [&[]; N];
@@ -113,7 +118,7 @@ pub fn groups<T, const N: usize>(members: [(&[T], isize); N], at: usize, len: us
 
 #[inline(always)]
 fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
-    // Apart from the vector code, or the compiler would pick each bin out of a vector.
+    // This is kept out of line, or the compiler would extract each bin from a vector register.
     #[inline(never)]
     fn increment(bins: &[u16], table: &mut [u32; TABLE]) {
         let (eights, rest) = bins.as_chunks::<8>();
@@ -129,7 +134,8 @@ fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
     let table: &mut [u32; TABLE] = table.first_chunk_mut().expect("the table is that long");
     let (n, mut done) = (S::u16s::LEN, 0);
     for (index, group) in bins.as_chunks::<BLOCK>().0.iter().enumerate() {
-        // In a flat area every increment would wait for the last.
+        // In a flat area each increment would wait for an earlier one. So a block that only repeats its
+        // first `COPIES` bins is counted with one addition for each of them.
         let repeats = inlined!(|at: usize| load::<S, S::u16s>(simd, group, at).simd_eq(load::<S, S::u16s>(
             simd,
             group,
@@ -148,7 +154,7 @@ fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
     increment(&bins[done..], table);
 }
 
-/// Passes over the bins that `counts` lacks.
+/// Increments `counts` at each of `bins`, and ignores any bin that is out of range.
 #[inline(never)]
 pub fn increment_within<T: Code>(bins: &[T], counts: &mut [u64]) {
     let mut increment =

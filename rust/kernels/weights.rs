@@ -1,19 +1,21 @@
-//! Interpolation weights as 16-bit whole numbers.
+//! Interpolation weights as 16-bit integers, chosen so that integer images keep their exact ties.
 
 use crate::simd::{inlined, vectorized};
 
-/// With room for rounding, a sum of weights fits an `i16`, and a weighted difference of 16-bit
-/// pixels an `i32`.
+/// The largest scale that is tried. Even after rounding, the sum of the weights then fits an `i16`, and
+/// a weighted difference of 16-bit pixels fits an `i32`.
 const LARGEST_SUM: usize = 32760;
 
-/// Whole numbers in nearly the proportions of `weights`, which sum to 1.
+/// Returns integers in nearly the proportions of `weights`, which must sum to 1.
 ///
-/// Rounding to a fixed scale would err by up to half a unit, and miss ties. But only proportions
-/// matter, so this tries every scale and keeps the one where all four weights fall nearest to whole
-/// numbers: within about 1/30 of a unit, or one part in a million. A tie is a relation
-/// `sum(n * weight) = 0` with whole `n`. In the rounded weights that sum is a whole number of at
-/// most `sum(|n|) / 30`, and so is zero too for the small `n` of a ring's geometry, and for all
-/// their multiples and sums.
+/// Rounding at a fixed scale would err by up to half a unit, and a sample that equals its centre could
+/// come out above or below it. But only proportions matter, so this tries every scale and keeps the one
+/// with the least relative error. The weights then fall within about 1/30 of a unit of integers, or one
+/// part in a million.
+///
+/// A tie means `sum(n * weight) = 0`, where the integers `n` are the corners minus the centre. With the
+/// rounded weights, that sum is an integer of magnitude at most `sum(|n|) / 30`. So it is still zero
+/// for the small `n` that a ring's geometry gives, and hence for all their multiples and sums.
 pub fn whole_weights(weights: [f64; 4]) -> [i16; 4] {
     let errors: Vec<f64> = vectorized(inlined!(|| {
         let mut errors = vec![0.0; LARGEST_SUM];
@@ -27,9 +29,9 @@ pub fn whole_weights(weights: [f64; 4]) -> [i16; 4] {
         }
         errors
     }));
-    // Of equally good scales the largest is taken, which leaves most room below the least weight.
+    // Among equally good scales, take the largest, so that the smallest weight has the most units.
     let best = (0..LARGEST_SUM).rev().min_by(|&a, &b| errors[a].total_cmp(&errors[b]));
     let scale = best.map_or(1.0, |index| index as f64 + 1.0);
-    // A corner that counts at all must still break a tie between the others.
+    // A positive weight never rounds to 0, so its corner still decides the sign when the others tie.
     weights.map(|weight| ((weight * scale).round() as i16).max(i16::from(weight > 0.0)))
 }

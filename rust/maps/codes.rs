@@ -1,4 +1,5 @@
-//! Code images with exact ties.
+//! Images of LBP codes. They come from the descriptors' kernels, so samples that equal their centres
+//! are recognised as ties.
 
 use ndarray::ArrayViewMut3;
 
@@ -12,7 +13,7 @@ use crate::kernels::sampling;
 use crate::parallel::{Tiling, Workers};
 use crate::pipeline::Survey;
 
-/// An image, padded without end, that gives the codes of any rectangle.
+/// An image with endless padding, which can give the codes of any rectangle.
 pub struct Coder<'a> {
     item: Item<'a>,
     border: Border<'a>,
@@ -20,7 +21,8 @@ pub struct Coder<'a> {
 }
 
 impl<'a> Coder<'a> {
-    /// Finds any fault in the items, so that none turns up once a result is half written.
+    /// Makes a coder for each item. All the items are surveyed first, so that bad pixels are reported
+    /// before any result has been written.
     pub fn of_items(
         items: impl ExactSizeIterator<Item = Item<'a>>,
         border: Border<'a>,
@@ -39,8 +41,8 @@ impl<'a> Coder<'a> {
         Ok(coders)
     }
 
-    /// The codes of `area` and, if there is a mask, 1 where they are valid. The mask is padded as
-    /// the image is, and a constant border is inside it.
+    /// Returns the codes of `area` and, if there is a mask, a raster that is 1 where they are valid.
+    /// The mask is padded as the image is, except that a constant border counts as inside the mask.
     fn codes<T: Code>(
         &self,
         ring: &Ring,
@@ -61,7 +63,8 @@ impl<'a> Coder<'a> {
     }
 }
 
-/// Writes the codes of `area` in each image. Where a mask leaves no code, that is 0, and `missing` is 1.
+/// Writes the codes of `area` in each image. Where a mask leaves a pixel without a code, `out` is 0 and
+/// `missing` is 1.
 pub fn fill<T: Code>(
     coders: &[Coder],
     (ring, method): (&Ring, Method),

@@ -9,7 +9,8 @@ use crate::parallel::{Tiling, Workers, extremes_of_tiles};
 /// A matrix of this many levels has 2^24 bins.
 pub const MOST_LEVELS: usize = 4096;
 
-/// `levels`, or one more than the largest code. Fails if a code in the region is out of range.
+/// Returns `levels` if it is given, and otherwise the largest code plus one. Fails if a code in the
+/// region is out of range.
 pub fn levels(item: &Item, levels: Option<usize>, workers: Workers) -> Result<usize> {
     let (dtype, limit) = (item.plane.dtype, levels.unwrap_or(MOST_LEVELS));
     if levels.is_some() && dtype == Dtype::U8 && limit > 255 {
@@ -41,7 +42,8 @@ pub fn levels(item: &Item, levels: Option<usize>, workers: Workers) -> Result<us
 
 /// A `levels` x `levels` matrix of counts for each offset.
 pub fn count(item: &Item, offsets: &[Offset], levels: usize, workers: Workers) -> Result<Vec<u64>> {
-    /// Partners this near are read with their tile, once for all offsets.
+    /// Offsets up to this long share one read of the tile and its halo. Longer ones are read
+    /// separately.
     const NEAR: usize = 16;
     let (image, size) = (item.plane.rect, levels * levels);
     let reach = |&[dy, dx]: &Offset| dy.unsigned_abs().max(dx.unsigned_abs());
@@ -81,7 +83,8 @@ pub fn count(item: &Item, offsets: &[Offset], levels: usize, workers: Workers) -
         }
         Ok(())
     };
-    // Each thread has matrices of its own, which must be worth adding up.
+    // Each thread needs matrices of its own. For a small image, adding them up would cost more than the
+    // threads save.
     let workers = if 4 * size > image.area() { workers.alone() } else { workers };
     let merge = |counts: &mut Vec<u64>, more: Vec<u64>| {
         counts.iter_mut().zip(more).for_each(|(count, more)| *count += more)

@@ -1,4 +1,5 @@
-//! scikit-image's `local_binary_pattern`.
+//! The drop-in replacement for scikit-image's `local_binary_pattern`: cuts the image into strips, and
+//! shares them among threads.
 
 use ndarray::ArrayViewMut2;
 
@@ -8,7 +9,7 @@ use crate::kernels::drop_in::{Circle, HEIGHT, Strip, WIDTH};
 use crate::kernels::patterns::Method;
 use crate::parallel::{Tiling, Workers};
 
-/// Strips side by side in one task.
+/// The number of strips, side by side, that make one task.
 const STRIPS: usize = 16;
 
 /// Writes each pixel's code, or its samples' variance if there is no method.

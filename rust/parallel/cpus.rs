@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-/// The calling thread's CPU affinity. Only Linux has one that a script is likely to change.
+/// The calling thread's CPU affinity. It is read only on Linux, where a script is likely to change it.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Cpus(#[cfg(target_os = "linux")] Option<rustix::thread::CpuSet>);
 

@@ -6,7 +6,7 @@ use super::Workers;
 use crate::error::Result;
 use crate::image::Rect;
 
-/// The most pixels in the core of a tile: its rasters then stay in the second cache.
+/// The most pixels in the core of a tile. Its rasters then stay in the L2 cache.
 pub const TILE_PIXELS: usize = 1 << 16;
 
 /// Tiles of equal shape, but for the last row and column.
@@ -29,7 +29,7 @@ impl Tiling {
         let width = even_cut(rect.width(), TILE_PIXELS / height);
         let mut rows = rect.height().div_ceil(TILE_PIXELS / width).max(1);
         if rows > 1 {
-            // Two threads then finish together.
+            // With an even number of rows of tiles, two threads finish together.
             rows = rows.next_multiple_of(2);
         }
         Self { rect, shape: [rect.height().div_ceil(rows).max(1), width] }
@@ -49,21 +49,21 @@ impl Tiling {
         [self.rect.height().div_ceil(self.shape[0]), self.rect.width().div_ceil(self.shape[1])]
     }
 
-    /// In the order of reading.
+    /// The tiles, row by row and from left to right.
     pub fn tiles(self) -> impl ExactSizeIterator<Item = Rect> + Send {
         let [rows, cols] = self.counts();
         (0..rows * cols).map(move |index| self.tile(index / cols, index % cols))
     }
 
-    /// The first row of tiles, the last, the second, and so on: a search for a bounding box can
-    /// then skip what lies between.
+    /// The tiles, with their rows in the order first, last, second, and so on. A search for a bounding
+    /// box finds its extremes early in this order, and can then skip the tiles between them.
     pub fn outside_in(self) -> impl ExactSizeIterator<Item = Rect> + Send {
         let [rows, cols] = self.counts();
         let row = move |turn: usize| if turn.is_multiple_of(2) { turn / 2 } else { rows - 1 - turn / 2 };
         (0..rows * cols).map(move |index| self.tile(row(index / cols), index % cols))
     }
 
-    /// The tiles of the row of tiles that holds the row of pixels `y`.
+    /// The row of tiles that contains pixel row `y`.
     pub fn band(self, y: isize) -> impl Iterator<Item = Rect> {
         let row = (y - self.rect.top) as usize / self.shape[0];
         (0..self.counts()[1]).map(move |col| self.tile(row, col))
@@ -95,7 +95,8 @@ impl Tiling {
     }
 }
 
-/// The least and greatest of what `look` finds in the tiles of `area`, and of `start`.
+/// Returns the overall `[least, greatest]` of `start` and of the ranges that `look` finds in each tile
+/// of `area`.
 pub fn extremes_of_tiles<T: Copy + Ord + Send + Sync>(
     area: Rect,
     start: [T; 2],
@@ -107,7 +108,8 @@ pub fn extremes_of_tiles<T: Copy + Ord + Send + Sync>(
     workers.fold(Tiling::new(area, 0).tiles(), || Ok(start), add, join)
 }
 
-/// The length of the fewest, most even pieces of at most `longest` that make up `len`.
+/// Cuts `len` as evenly as possible into the fewest pieces of at most `longest`, and returns the length
+/// of a piece. The last piece may be shorter.
 pub fn even_cut(len: usize, longest: usize) -> usize {
     len.div_ceil(len.div_ceil(longest).max(1)).max(1)
 }

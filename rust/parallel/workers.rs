@@ -1,4 +1,7 @@
 //! The thread pool, and stopping work early.
+//!
+//! Each call from Python has a [`Crew`], the pool's threads that may help the calling thread, and a
+//! [`Watch`], which says when to stop. [`Workers`] is the handle on both that is passed to the jobs.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -17,10 +20,11 @@ const POLL: Duration = Duration::from_millis(50);
 
 struct Pool {
     threads: ThreadPool,
-    /// Threads that no call has claimed. A call never queues behind another: it works alone instead.
+    /// The number of threads that no call has claimed. A call that finds none works on its own thread,
+    /// and never waits for another call.
     idle: AtomicUsize,
     process: u32,
-    /// Threads keep the CPUs that the thread which started them had.
+    /// The affinity that the threads inherited. The pool is rebuilt for a caller that has another.
     cpus: Cpus,
 }
 
@@ -31,11 +35,12 @@ static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
 pub struct Crew(Option<(Arc<Pool>, usize)>);
 
 impl Crew {
-    /// `requested` threads in all, or as many as the machine and the environment allow, if a job of
-    /// about `nanoseconds` is worth them.
+    /// A crew for a job that would take about `nanoseconds` on one thread. `requested` counts the
+    /// calling thread too, and `None` means as many as the machine and the environment allow. A short
+    /// job gets fewer threads.
     ///
     /// Call this with the GIL held. Python forks only with the GIL, so a child never inherits the
-    /// lock while it is taken.
+    /// pool's lock while it is taken.
     pub fn new(requested: Option<usize>, nanoseconds: f64) -> Self {
         let worthwhile = (nanoseconds / WORK_FOR_A_THREAD) as usize;
         if worthwhile < 2 {
@@ -48,7 +53,8 @@ impl Crew {
         }
         let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
         let process = std::process::id();
-        // A forked child has the pool's memory and none of its threads: even dropping it could hang.
+        // A forked child has the pool's memory but none of its threads. Even dropping the pool could
+        // hang, so it is leaked.
         std::mem::forget(slot.take_if(|pool| pool.process != process));
         if slot.as_ref().is_none_or(|pool| pool.threads.current_num_threads() < helpers || pool.cpus != cpus)
         {
@@ -62,7 +68,8 @@ impl Crew {
         Self(slot.clone().map(|pool| (pool, helpers.min(worthwhile - 1))))
     }
 
-    /// How many threads `requested` stands for. Call this with the GIL held, too.
+    /// The most threads that a call with `requested` may use. Like [`Self::new`], this takes a lock, so
+    /// call it with the GIL held.
     pub fn allowed(requested: Option<usize>) -> usize {
         Self::allowed_on(Cpus::now(), requested)
     }
@@ -85,7 +92,7 @@ impl Crew {
 
 /// Tells every thread of a call when to stop.
 pub struct Watch<'a> {
-    /// Asked now and then, on the calling thread alone.
+    /// Polled at intervals of `POLL`, and only on the calling thread.
     should_stop: &'a (dyn Fn() -> bool + Sync),
     started: Instant,
     polls: AtomicU64,
@@ -109,7 +116,7 @@ impl<'a> Workers<'a> {
         Self { crew: crew.0.as_ref(), watch }
     }
 
-    /// For work inside a task, which stays on that task's thread.
+    /// The same workers without the crew, for work that must stay on the current thread.
     pub fn alone(self) -> Self {
         Self { crew: None, ..self }
     }
@@ -118,7 +125,8 @@ impl<'a> Workers<'a> {
         self.crew.map_or(1, |(_, helpers)| helpers + 1)
     }
 
-    /// Fails once the call is to stop. Long loops call it every few milliseconds.
+    /// Returns `Error::Interrupted` once the call has been asked to stop. Long loops call this every
+    /// few milliseconds.
     pub fn check(self) -> Result<()> {
         let watch = self.watch;
         if rayon::current_thread_index().is_none() && !watch.stopped.load(SeqCst) {
@@ -184,7 +192,7 @@ impl<'a> Workers<'a> {
             loop {
                 match receiver.recv_timeout(POLL) {
                     Ok(result) => results.push(result),
-                    // The helpers see the answer through their own checks.
+                    // Keep polling while waiting. The other threads see a stop in their own checks.
                     Err(RecvTimeoutError::Timeout) => drop(self.check()),
                     Err(_) => return results,
                 }

@@ -1,4 +1,8 @@
-//! Samples of floats, in their own precision, and what counts as a tie among them.
+//! Samples of float pixels, computed in the pixels' own precision.
+//!
+//! Interpolation rounds, so a sample that should equal its centre can miss it slightly. A sample
+//! therefore ties if it is within a *slack* of the centre: a bound on that rounding error. Each kind of
+//! pixel has its own formula for the slack.
 
 use bytemuck::Pod;
 use fearless_simd::dispatch;
@@ -18,7 +22,8 @@ pub trait Float: Pod + SimdFloatElement {
 
     fn narrow(value: f64) -> Self;
 
-    /// A quarter of a sample, from the bits and differences of the vector that starts at each pixel.
+    /// Returns the bits and the differences of one quarter of a [`Sample`], in 32-bit lanes. `part(at)`
+    /// gives those of the vector of `Self` that starts at pixel `at`. Float64 needs two such vectors.
     fn quarter<S: Simd>(at: usize, part: impl Fn(usize) -> (Bits<S>, Self::Vector<S>)) -> (Bits<S>, S::f32s);
 }
 
@@ -53,20 +58,21 @@ impl Float for f64 {
     }
 }
 
-/// Floats. A sample that is not a pixel ties with its centre if rounding could explain the gap.
+/// The pixels of a float image. An interpolated sample ties with its centre if rounding could explain
+/// their difference. A sample that falls on a pixel is compared exactly.
 pub struct Reals<T> {
     pub pixels: Raster<T>,
     /// A power of two that brings differences into float32's range.
     pub scale: f64,
 }
 
-/// Float32 has few bits to spare. So the centre is taken from each corner first, and only the
-/// roundings of the stored pixels grow with a baseline.
+/// Float32 pixels, which have little precision to spare. The centre is subtracted from each corner
+/// before interpolating. A large baseline then adds no error but that of storing the pixels.
 pub struct Singles {
     pub(super) reals: Reals<f32>,
-    /// [`Self::slack`] for the square of pixels that starts at each.
+    /// For each pixel, [`Self::slack`] of the 2x2 square that has that pixel at its top left.
     slacks: Raster<f32>,
-    /// The steps that make those squares.
+    /// The [`Tap::steps`] that `slacks` was computed for.
     steps: [Offset; 2],
 }
 
@@ -77,7 +83,7 @@ impl Singles {
         Ok(singles)
     }
 
-    /// Prepares for taps with these [`Tap::steps`].
+    /// Recomputes the slacks for taps with these [`Tap::steps`], if the steps have changed.
     pub(super) fn orient(&mut self, steps: [Offset; 2]) {
         #[inline(always)]
         fn fill<S: Simd>(simd: S, pixels: &[f32], [down, right]: [usize; 2], slacks: &mut [f32]) {
@@ -97,8 +103,9 @@ impl Singles {
         }
     }
 
-    /// The widest tie among corners from `low` to `high`. The sample and the centre were each stored
-    /// with an error of half an epsilon. Steps, weights, products and sums add as much of the steps.
+    /// The largest difference that is a tie, for corners that range from `low` to `high`. The first
+    /// term allows half an epsilon each for storing the corners and the centre. The second allows for
+    /// rounding in the subtractions, weights, products and sums, which grows with the corners' range.
     #[inline(always)]
     fn slack<S: Simd>(low: S::f32s, high: S::f32s) -> S::f32s {
         high.max(-low) * f32::EPSILON + (high - low) * (2.0 * f32::EPSILON)
@@ -129,14 +136,14 @@ impl Smoothed {
     }
 }
 
-/// Samples less their centres.
+/// A vector of differences between samples and their centres.
 pub(super) struct Gap<S: Simd, T: Float> {
-    /// For the bits, in the unit of the pixels and the weights.
+    /// The difference that decides the bits. Its unit depends on the pixels and the weights.
     difference: T::Vector<S>,
-    /// The greatest difference that is a tie.
+    /// The largest `|difference|` that is a tie.
     slack: T::Vector<S>,
     at_least: <T::Vector<S> as SimdBase<S>>::Mask,
-    /// For the magnitudes: `d` itself, which is 0 in a flat area.
+    /// The difference in the unit of [`Sample::magnitudes`]. It is exactly 0 in a flat area.
     d: T::Vector<S>,
 }
 
@@ -146,7 +153,7 @@ impl<S: Simd, T: Float> Gap<S, T> {
         Self { difference, slack, at_least: difference.simd_ge(-slack), d }
     }
 
-    /// For a `difference` that has not been rounded, and is `unit` times `d`.
+    /// A gap with no slack, for a `difference` whose sign is exact. `difference` is `unit` times `d`.
     #[inline(always)]
     pub(super) fn exact(difference: T::Vector<S>, unit: f64) -> Self {
         let slack = T::Vector::splat(difference.token(), T::default());
@@ -155,7 +162,8 @@ impl<S: Simd, T: Float> Gap<S, T> {
 }
 
 impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
-    /// Visits the `gap` at each position. Its difference is `unit` times `d`.
+    /// Visits the samples of the run. `gap(at)` computes the vector that starts at position `at`, and
+    /// its `difference` must be `unit` times its `d`.
     #[inline(always)]
     pub(super) fn gaps<T: Float>(self, unit: f64, gap: impl Fn(usize) -> Gap<S, T>) {
         let limit = T::narrow(self.threshold * unit);
@@ -171,7 +179,7 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k * S::f32s::LEN)))));
     }
 
-    /// For a tap that is a pixel, which needs no tolerance.
+    /// Sweeps a tap that falls on a pixel. Nothing is interpolated, so there is no slack.
     #[inline(always)]
     fn pixel<T: Float>(self, reals: &Reals<T>) {
         let (simd, window, unit) =
@@ -196,7 +204,8 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         });
         let mut weighted = (0..4).filter(|&k| tap.weights[k] > 0.0).map(|k| window.corners[k]);
         if let [Some(first), second, None] = std::array::from_fn(|_| weighted.next()) {
-            // A sample on a row or a column lies between two pixels. The other two must not count.
+            // Only two pixels determine this sample, as when it lies on a row or a column. The corners
+            // that have no weight must not widen its slack.
             let second = second.unwrap_or(window.centre);
             self.gaps(
                 gain.recip(),
@@ -211,11 +220,13 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         }
     }
 
-    /// Unless the pixels are `signed`, the sum in the tolerance is the sample, and costs nothing.
+    /// Sweeps float64 pixels. The slack is proportional to `sum(weight * |corner|)`. Unless the pixels
+    /// are `signed`, that sum is the sample itself, and costs nothing more.
     #[inline(always)]
     pub(super) fn doubles(self, reals: &Reals<f64>, signed: bool) {
-        /// Relative to `sum(weight * |corner|)`: for storing the sample and the centre, for the weights,
-        /// products and sums, and for a few steps of the script that made the image.
+        /// The slack, relative to `sum(weight * |corner|)`. It allows for rounding in the stored
+        /// pixels, in the weights, products and sums, and in a few steps of the script that made the
+        /// image.
         const TOLERANCE: f64 = 9.0 * f64::EPSILON;
         if self.tap.exact {
             return self.pixel(reals);

@@ -1,4 +1,4 @@
-//! Exact samples of integers, with the whole weights.
+//! Samples of integer pixels. They use the integer weights [`Tap::whole`], so ties need no tolerance.
 
 use fearless_simd::prelude::*;
 
@@ -16,7 +16,8 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         let (simd, tap, n) = (self.simd, self.tap, S::i16s::LEN);
         let Window { centre, corners } = Window::new(pixels, tap, &self.run);
         let vector = inlined!(|pixels, at| load::<S, S::i16s>(simd, pixels, at));
-        // Casting this rounds it down, and saturates.
+        // The casts below round this limit down and saturate it, which suits a test of
+        // `magnitude > limit`.
         let limit = self.threshold * tap.whole_unit;
         if tap.exact {
             let half = inlined!(|at| {
@@ -32,7 +33,8 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
             });
             return self.each(inlined!(|at| Sample::from_halves(inlined!(|k| half(at + k * n)))));
         }
-        // A dot product of neighbouring lanes serves every other pixel.
+        // A pairwise dot product weighs two neighbouring pixels and adds them in a 32-bit lane. One
+        // load thus serves every other pixel, so the even and the odd pixels are computed separately.
         let pair = inlined!(|left: i16, right: i16| -> S::i16s {
             S::i32s::splat(simd, i32::from(right) << 16 | i32::from(left)).bitcast()
         });
@@ -59,7 +61,8 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
             return self
                 .each(inlined!(|at| Sample::from_quarters(inlined!(|k| sample(at + k / 2 * n, k % 2)))));
         }
-        // Across the slices of a volume, no two corners are neighbours in memory.
+        // In this plane of a volume a tap's corners are not neighbours in memory, so each corner needs
+        // a dot product of its own.
         let term = inlined!(|at, odd: usize, k: usize| {
             dot(corners[k], at, if odd == 0 { pair(tap.whole[k], 0) } else { pair(0, tap.whole[k]) })
         });
@@ -84,11 +87,13 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
         );
     }
 
-    /// Each pixel is split into two floats, so that differences are taken before any rounding.
+    /// Sweeps integers too wide for exact products in float64. Each pixel is split into two 32-bit
+    /// halves, so that the centre is subtracted before anything is rounded.
     #[inline(always)]
     pub(super) fn integers64(self, pixels: &Raster<u64>) {
         let (simd, tap, window) = (self.simd, self.tap, Window::new(pixels, self.tap, &self.run));
-        // As the fraction of 2^84 or 2^52, half of a pixel keeps its value. The powers then cancel.
+        // Placing the halves in the mantissas of 2^84 and 2^52 converts them to floats exactly, plus
+        // those powers of two. The powers cancel when the centre is subtracted.
         let split = inlined!(|pixels: &[u64], at: usize| -> [S::f64s; 2] {
             let pixels: S::u64s = load(simd, pixels, at);
             let (high, low) = (2f64.powi(84).to_bits(), 2f64.powi(52).to_bits());

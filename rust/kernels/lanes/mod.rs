@@ -1,7 +1,11 @@
-//! How a vector of samples is interpolated and compared with its centres, for each kind of pixel.
+//! Interpolates a vector of samples and compares them with their centres, for each kind of pixel.
 //!
-//! Every kind yields the same [`Sample`], so the rules and loops that use it are written once.
-//! Nothing here fuses a multiply with an add: that would round differently from CPU to CPU.
+//! To *sweep* a tap (one sample position of a ring) is to compute it at every pixel of a run (a range
+//! of consecutive positions in a raster). `d` is a sample minus its centre. A *tie* is a sample that
+//! counts as equal to its centre: exactly for integers, and within rounding error for floats.
+//!
+//! Every kind of pixel yields the same [`Sample`], so the rules and loops that use it are written once.
+//! Nothing here fuses a multiply with an add, because that would round differently from CPU to CPU.
 
 mod floats;
 mod integers;
@@ -17,16 +21,16 @@ use super::ring::Tap;
 use crate::image::{Offset, Raster, Rect};
 use crate::simd::inlined;
 
-/// A tile, ready to be sampled.
+/// A tile's pixels, converted to the form in which they are sampled.
 pub enum Pixels {
-    /// Integers whose values span at most 16 bits, centred on zero.
+    /// Integers whose range fits 16 bits, shifted into the range of `i16`.
     Integers16(Raster<i16>),
-    /// Integers whose values span at most 37 bits, less their least.
+    /// Integers whose range fits 37 bits, minus the least value.
     Integers37(Raster<f64>),
-    /// Any other integers, less their least.
+    /// Any other integers, minus the least value.
     Integers64(Raster<u64>),
     Singles(Singles),
-    /// `signed` if any pixel may be negative.
+    /// Float64 pixels. `signed` says whether any of them may be negative.
     Doubles {
         reals: Reals<f64>,
         signed: bool,
@@ -35,7 +39,8 @@ pub enum Pixels {
 }
 
 impl Pixels {
-    /// Up to here, sums of pixels times whole weights are exact in float64.
+    /// For integers whose range is below this, sums of pixels times integer weights are exact in
+    /// float64.
     pub const SPAN_37: u64 = 1 << 37;
 
     pub fn rect(&self) -> Rect {
@@ -49,14 +54,14 @@ impl Pixels {
         }
     }
 
-    /// Prepares for taps with these [`Tap::steps`], if they are not the upright ones.
+    /// Prepares for taps with these [`Tap::steps`]. New pixels are ready for [`Tap::UPRIGHT`].
     pub fn orient(&mut self, steps: [Offset; 2]) {
         if let Self::Singles(singles) = self {
             singles.orient(steps);
         }
     }
 
-    /// How many times the bits of a sample have been woven: see [`super::flags`].
+    /// How many rounds of weaving a sample's bits have been through: see [`super::flags`].
     pub fn rounds(&self) -> u32 {
         match self {
             Self::Integers16(_) => 1,
@@ -65,14 +70,14 @@ impl Pixels {
         }
     }
 
-    /// Whether [`Sample::magnitudes`] are of the even and then the odd pixels of each half. Otherwise
-    /// they are in order.
+    /// Whether the four vectors of [`Sample::magnitudes`] hold the even and the odd pixels of the first
+    /// half, and then those of the second half. Otherwise the pixels are in order.
     pub fn alternates(&self) -> bool {
         matches!(self, Self::Integers16(_))
     }
 
-    /// Visits `tap` at every position of `run`, which is whole blocks and at most [`RUN`] long.
-    /// `threshold` is for [`Bits::large`].
+    /// Computes `tap` at every position of `run`, and passes each vector of samples to `visit`. `run`
+    /// must be a whole number of blocks, and at most [`RUN`] long. `threshold` is for [`Bits::large`].
     #[inline(always)]
     pub fn sweep<S: Simd>(
         &self,
@@ -94,7 +99,8 @@ impl Pixels {
     }
 }
 
-/// Takes the samples of one tap, each with its position in the run.
+/// A callback that takes a position, counted from the start of the run, and the samples that start
+/// there.
 pub trait Visit<S: Simd>: FnMut(usize, Sample<S>) {}
 impl<S: Simd, F: FnMut(usize, Sample<S>)> Visit<S> for F {}
 
@@ -119,7 +125,8 @@ impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
     }
 }
 
-/// What can be asked of the difference `d` between a sample and its centre. A tie has `d = 0`.
+/// The comparisons that rules can use, of the difference `d` between a sample and its centre. A tie
+/// counts as `d = 0`.
 #[derive(Clone, Copy)]
 pub struct Bits<S: Simd> {
     /// `d >= 0`.
@@ -141,7 +148,8 @@ impl<S: Simd> Bits<S> {
     }
 }
 
-/// One tap at as many pixels as a vector has bytes. The compiler drops whatever goes unused.
+/// One tap's results at as many consecutive pixels as a vector has bytes. Once this is inlined, the
+/// compiler drops the work for any field that goes unused.
 #[derive(Clone, Copy)]
 pub struct Sample<S: Simd> {
     pub bits: Bits<S>,
@@ -150,14 +158,14 @@ pub struct Sample<S: Simd> {
 }
 
 impl<S: Simd> Sample<S> {
-    /// From the bits, in 16-bit lanes, and the magnitudes of each half.
+    /// Joins two halves. `half(k)` gives a half's bits, in 16-bit lanes, and its magnitudes.
     #[inline(always)]
     fn from_halves(half: impl Fn(usize) -> (Bits<S>, [S::f32s; 2])) -> Self {
         let ((first, [a, b]), (second, [c, d])) = (half(0), half(1));
         Self { bits: first.weave::<1>(second), magnitudes: [a, b, c, d] }
     }
 
-    /// From the bits, in 32-bit lanes, and the magnitudes of each quarter.
+    /// Joins four quarters. `quarter(k)` gives a quarter's bits, in 32-bit lanes, and its magnitudes.
     #[inline(always)]
     fn from_quarters(quarter: impl Fn(usize) -> (Bits<S>, S::f32s)) -> Self {
         Self::from_halves(inlined!(|half| {
