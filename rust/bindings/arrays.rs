@@ -1,4 +1,4 @@
-//! NumPy's arrays as the core's views.
+//! Borrows NumPy's arrays as the core's image views, and allocates arrays for results.
 
 use ndarray::Dimension;
 use numpy::prelude::*;
@@ -13,7 +13,7 @@ use crate::pipeline::volume::Volume;
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// The planes along the last three axes of an array, or a two-dimensional array's one.
+/// Views the last three axes of an array as a stack of planes. A two-dimensional array gives one plane.
 pub fn stack<'a>(array: &'a Array) -> PyResult<Stack<'a>> {
     let descr = array.dtype();
     let dtype = match (descr.kind(), descr.itemsize()) {
@@ -42,8 +42,8 @@ pub fn stack<'a>(array: &'a Array) -> PyResult<Stack<'a>> {
     Ok(Stack { first, front: 0, len, stride })
 }
 
-/// The volumes along the first axis of a four-dimensional array, or a three-dimensional array's one.
-/// They have one mask for all, or one each.
+/// The volumes along the first axis of a four-dimensional array. A three-dimensional array gives one
+/// volume. `mask` holds one mask for them all, or one for each.
 pub fn volumes<'a>(image: &'a Array, mask: Option<&'a Array>) -> PyResult<Vec<Volume<'a>>> {
     let at = |array: &'a Array, index: usize| {
         let (stack, step) =
@@ -60,7 +60,8 @@ pub fn volumes<'a>(image: &'a Array, mask: Option<&'a Array>) -> PyResult<Vec<Vo
     Ok(volumes)
 }
 
-/// The bytes from the array's lowest element to its highest, and where its first element starts.
+/// Returns the bytes from the array's lowest address to its highest, and the offset in them of the
+/// element at index 0.
 #[expect(unsafe_code, reason = "the numpy crate has no view of unaligned or byte-swapped arrays")]
 fn memory<'a>(array: &'a Array) -> (&'a [u8], usize) {
     if array.is_empty() {
@@ -113,9 +114,10 @@ pub fn writable<'py, T: Element, D: Dimension>(array: &Array<'py>) -> PyResult<P
     array.cast::<PyArray<T, D>>()?.try_readwrite().map_err(busy)
 }
 
-/// `numpy.empty`, which asks for huge pages and raises `MemoryError`: the crate's own would panic.
+/// Allocates with `numpy.empty`, which asks for huge pages and raises `MemoryError` on failure. The
+/// numpy crate's own constructor would panic.
 pub fn empty(py: Python<'_>, len: usize) -> PyResult<Vector<'_, f64>> {
-    /// NumPy takes a longer array for a wrong argument, not for a lack of memory.
+    /// For a longer array NumPy would raise `ValueError`. Asking for this length gives `MemoryError`.
     const LONGEST: usize = isize::MAX as usize / size_of::<f64>();
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((len.min(LONGEST),))?.cast_into()?)

@@ -20,7 +20,8 @@ impl From<Error> for PyErr {
 
 /// Runs `job` on up to `threads` threads, until it ends or a signal handler raises.
 ///
-/// `effort` is its size, in samples of an 8-bit image.
+/// `effort` estimates the job's size, as the number of ring samples of an 8-bit image that would take
+/// as long. It decides how many threads are worth waking.
 pub fn run<T: Send>(
     py: Python,
     threads: Option<usize>,

@@ -1,4 +1,5 @@
-//! Colour images, as three planes with one mask. The callers' own threads take one image each.
+//! Converts colour images, given as three planes with one mask. Each call uses one thread, because the
+//! Python callers already convert several images in parallel.
 
 use numpy::prelude::*;
 use pyo3::prelude::*;
@@ -38,7 +39,7 @@ pub fn split_color(
         }};
     }
     match gray.dtype().itemsize() {
-        // Adding 2^52 moves a whole number to the last bits. A cast would not be vectorised.
+        // Adding 2^52 puts a whole number in the low bits of the float. A cast would not be vectorised.
         1 => split!(|level: f64| (level + 2f64.powi(52)).to_bits() as u8),
         4 => split!(|level: f64| level as f32),
         _ => split!(|level: f64| level),

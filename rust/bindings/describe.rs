@@ -17,10 +17,11 @@ use crate::pipeline::{self, Descriptor, Grid, Outcome, Region, describe_batch};
 
 /// For each item that could not be described: its index, why, and whether it was only too small.
 pub type Faults = Vec<(usize, String, bool)>;
-/// The positive labels; then, for each plane and label, the count of coded pixels and the features.
+/// The result for a label image: its positive labels; for each plane and label, the number of coded
+/// pixels and the features; and the faults.
 type Rows<'py> = (Vector<'py, u64>, Vector<'py, i64>, Vector<'py, f64>, Faults);
 
-/// Writes the rows of one plane's labels.
+/// Given a plane's index, writes a row of features for each of its labels.
 type Fill<'a> = dyn Fn(usize, &mut [f64]) -> Result<Vec<Outcome>> + 'a;
 
 pub fn faults(outcomes: &[Outcome]) -> Faults {
@@ -29,7 +30,7 @@ pub fn faults(outcomes: &[Outcome]) -> Faults {
     errors.map(|(index, error)| (index, error.to_string(), error.is_too_small())).collect()
 }
 
-/// The cells of a grid along the last `N` axes. An empty grid has one cell.
+/// The number of cells along each of `N` axes. An empty `grid` means a single cell.
 pub fn sides<const N: usize>(grid: &[usize]) -> [usize; N] {
     grid.try_into().unwrap_or([1; N])
 }
@@ -52,7 +53,7 @@ fn rows<'py>(
     Ok((features, outcomes))
 }
 
-/// The features of every plane, or volume, of every stack, end to end.
+/// The features of every plane, or volume, of every stack, concatenated in one flat array.
 #[pyfunction]
 pub fn describe<'py>(
     py: Python<'py>,
@@ -129,7 +130,8 @@ fn describe_volumes<'a>(
     )
 }
 
-/// With `context`, labels are the cells of each plane. Without it, each label is a region of its own.
+/// Describes each label. With `context`, codes and statistics come from the whole plane, and a label
+/// only selects the pixels that are counted. Without it, each label is a region of its own.
 #[pyfunction]
 pub fn describe_labels<'py>(
     plan: &Plan,
@@ -142,7 +144,7 @@ pub fn describe_labels<'py>(
     let (py, labels, (image, mask)) =
         (label_image.py(), stack(&label_image)?, (&images.0, images.1.as_ref()));
     let (pixels, search) = (image.len(), 8 * labels.cuboid().voxels());
-    // A plane at a time, where labels are cells.
+    // With `context`, the planes are described one after another, each with all its labels.
     let in_turn = |count: usize, out: &mut [f64], describe: &Fill| {
         let parts =
             out.chunks_mut((out.len() / count).max(1)).enumerate().map(|(index, out)| describe(index, out));
@@ -195,7 +197,8 @@ pub fn describe_labels<'py>(
     Ok((labels.into_pyarray(py), coded.into_pyarray(py), features, faults(&outcomes)))
 }
 
-/// `windows` is their size, their step, and the least valid share. The planes' features lie side by side.
+/// Writes the features of sliding windows. `windows` is `(size, step, min_valid)`. The planes' features
+/// are concatenated along the last axis of `out`.
 #[pyfunction]
 pub fn describe_windows(
     plan: &Plan,
@@ -210,7 +213,7 @@ pub fn describe_windows(
     let mut out = writable(&out)?;
     let mut out = out.as_array_mut();
     run(py, workers, images.pixels().saturating_mul(layout.effort + 64), |workers| {
-        // Faults in the data are all found before anything is written.
+        // Study every plane first, so that bad data is reported before anything is written.
         let mut studies = room_for(images.planes.len)?;
         for item in images.items() {
             studies.push(Region::whole(descriptor, &item, workers)?.study(true)?);

@@ -8,7 +8,8 @@ use super::call::run;
 use super::plans::{PyRings, scale_selective};
 use crate::pipeline::Descriptor;
 
-/// For each channel of SSLBP: the codes that one plane has, and their greatest shares at any level.
+/// For each channel of SSLBP, returns the codes that occur in one plane, and each code's greatest share
+/// of the pixels at any level of smoothing.
 #[pyfunction]
 pub fn scale_selective_shares<'py>(
     rings: PyRings,

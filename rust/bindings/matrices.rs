@@ -11,7 +11,7 @@ use crate::image::Offset;
 use crate::kernels::chi2::Real;
 use crate::maps::cooccurrence;
 
-/// The matrices end to end, and their number of levels.
+/// Returns the matrices, concatenated in one flat array, and their number of levels.
 #[pyfunction]
 pub fn cooccurrence_matrix<'py>(
     codes: Array<'py>,
@@ -29,7 +29,8 @@ pub fn cooccurrence_matrix<'py>(
     Ok((counts.into_pyarray(codes.py()), levels))
 }
 
-/// Fills `out` with every distance, or `out` and `indices` with the nearest, in `out`'s own type.
+/// Writes all the distances to `out` or, if `indices` is given, only those of the nearest neighbours.
+/// The arithmetic is done in `out`'s float type.
 fn compare(
     x: &Array,
     y: &Array,

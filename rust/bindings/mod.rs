@@ -31,13 +31,13 @@ fn use_simd_level(name: &str) -> PyResult<()> {
     simd::choose_level(name).ok_or_else(unknown)
 }
 
-/// How many threads `workers` stands for.
+/// The most threads that a call with this `workers` argument may use.
 #[pyfunction]
 fn thread_count(workers: Option<usize>) -> usize {
     Crew::allowed(workers)
 }
 
-// The pool's lock relies on the GIL to keep `fork` away from it.
+// The thread pool needs the GIL: it ensures that no thread forks while the pool's lock is held.
 #[pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]

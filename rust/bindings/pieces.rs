@@ -1,7 +1,11 @@
-//! The pipeline's stages, one by one, for an image that is only ever in memory a piece at a time.
+//! The pipeline's stages as separate calls, for an image that is in memory only a piece at a time.
 //!
-//! What is known and what has been found travel as bytes, so that any scheduler can send them anywhere.
-//! They are never stored, and their form may change between releases. Each call uses one thread.
+//! `start` plans the passes. Each pass calls `gather` on every piece, `merge` on the results and then
+//! `learn`. After the last pass come `count` on every piece, `merge` and `finish`, or else
+//! `piece_windows`.
+//!
+//! The state between calls is passed as bytes, so that any scheduler can send it anywhere. It is never
+//! stored, and its format may change between releases. Each call uses one thread.
 
 use numpy::PyArrayMethods;
 use pyo3::exceptions::PyValueError;
@@ -20,7 +24,7 @@ use crate::pipeline::statistics::Findings;
 use crate::pipeline::volume::Volume;
 use crate::pipeline::{Grid, Knowledge, Region};
 
-/// What a pass or the count has made of some pieces.
+/// The result of `gather` or of `count` for some of the pieces.
 #[derive(Serialize, Deserialize)]
 enum Partial {
     Findings(Findings),
@@ -39,7 +43,8 @@ fn out_of_turn() -> PyErr {
     PyValueError::new_err("these results come from different stages")
 }
 
-/// The ranges of a box along two or three axes. A plane is slice 0 of a volume.
+/// The box with these `[start, end]` ranges along two or three axes. A plane is taken as slice 0 of a
+/// volume.
 fn cuboid(ranges: &[[isize; 2]]) -> Cuboid {
     let axis = |from_end: usize| ranges.iter().nth_back(from_end).map_or(0..1, |&[start, end]| start..end);
     Cuboid::new(axis(2), Rect::new(axis(1), axis(0)))
@@ -50,9 +55,9 @@ fn cuboid(ranges: &[[isize; 2]]) -> Cuboid {
 pub struct Piece<'py>(
     Array<'py>,
     Option<Array<'py>>,
-    /// Where those arrays lie in the whole.
+    /// The ranges that those arrays cover in the whole image.
     Vec<[isize; 2]>,
-    /// The pixels to look at.
+    /// The ranges of the piece's core: the pixels to measure or count, without the halo.
     Vec<[isize; 2]>,
 );
 
@@ -68,15 +73,16 @@ impl Piece<'_> {
         Ok(Item { plane: image.first, mask: mask.map(|mask| Mask(mask.first)), label: None })
     }
 
-    /// A piece's own edges bound it: where the volume goes on, they lie a whole halo from the core.
+    /// The piece as a volume. Its own edges can serve as the bounds, because wherever the whole volume
+    /// goes on, they lie a full halo away from the core.
     fn volume(&self) -> PyResult<Volume<'_>> {
         let (voxels, mask) = self.stacks()?;
         Ok(Volume { voxels, mask, label: None, bounds: voxels.cuboid() })
     }
 }
 
-/// Plans the work on an image of the `sample`'s type that spans these ranges. Returns what is known so
-/// far and, for each pass to come, whether it reads a halo.
+/// Plans the passes over an image that has the dtype of `sample` and covers the ranges `whole`. Returns
+/// the initial `Knowledge` and, for each pass, whether its pieces need a halo.
 #[pyfunction]
 pub fn start(
     plan: &Plan,
@@ -166,7 +172,8 @@ pub fn finish<'py>(py: Python<'py>, plan: &Plan, tally: &[u8]) -> PyResult<(Vect
     Ok((features, faults(&[outcome])))
 }
 
-/// Writes the windows whose centres lie in the piece's core. The first is centred on its first pixel.
+/// Writes the windows whose centres lie in the piece's core. The first window is centred on the core's
+/// first pixel.
 #[pyfunction]
 pub fn piece_windows(
     plan: &Plan,

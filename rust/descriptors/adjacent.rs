@@ -15,9 +15,9 @@ const PAIRS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
-    /// CoALBP on the four nearest pixels along the axes.
+    /// CoALBP, with codes from the four pixels at the radius along the axes.
     Plus,
-    /// CoALBP on the four nearest pixels along the diagonals.
+    /// CoALBP, with codes from the four pixels at the radius along the diagonals.
     Cross,
     /// RIC-LBP.
     RotationInvariant,
@@ -25,15 +25,16 @@ pub enum Variant {
 
 pub struct Adjacent {
     scales: Vec<Scale>,
-    /// For RIC-LBP, the feature of each of a table's counters.
+    /// For RIC-LBP, the feature that each counter of a table is added to.
     pooling: Option<Vec<u8>>,
     layout: Layout,
 }
 
 struct Scale {
-    /// Four pixels that make a code, and the two directions in which those codes are paired.
+    /// The four directions of pairing, in two couples. Each couple has the four pixels that make its
+    /// codes, and the offsets of its two directions.
     couples: [(Ring, [Offset; 2]); 2],
-    /// A matrix of pairs for each of the four directions.
+    /// A 16x16 matrix of pair counts for each of the four directions.
     table: Table,
     block: Block,
 }
@@ -56,7 +57,7 @@ impl Adjacent {
             let (couples, names) = match variant {
                 Variant::Plus => upright([0, s], "plus"),
                 Variant::Cross => upright([-s, s], "cross"),
-                // Bit 0 lies behind the first direction, which is east or south-east.
+                // Bit 0 lies opposite the couple's first direction, which is east or south-east.
                 Variant::RotationInvariant => {
                     let name = move |pair| format!("riclbp_R{s}_D{d}_{}_{}", pair / 16, pair % 16);
                     let names = Names::listed(representatives().count(), move || {
@@ -77,7 +78,8 @@ const fn turned(code: usize, quarters: usize) -> usize {
     (code << quarters | code >> (4 - quarters)) & 15
 }
 
-/// A pair is the same as the one seen from its other end. The lesser number stands for both.
+/// A pair of codes is equivalent to the same pair seen from its other end, which swaps the codes and
+/// turns both by half a turn. Returns the lesser of the two pairs' numbers.
 fn representative(pair: usize) -> usize {
     pair.min(16 * turned(pair % 16, 2) + turned(pair / 16, 2))
 }
@@ -89,7 +91,8 @@ fn representatives() -> impl Iterator<Item = usize> {
 fn pooling() -> Vec<u8> {
     let all: Vec<_> = representatives().collect();
     let feature = |counter: usize| {
-        // The second direction of a couple is a quarter turn from the first.
+        // A couple's second direction is a quarter turn from its first, so its codes are turned to
+        // match.
         let (quarters, a, b) = (counter / PAIRS % 2, counter / 16 % 16, counter % 16);
         let pair = representative(16 * turned(a, quarters) + turned(b, quarters));
         all.partition_point(|&other| other < pair) as u8

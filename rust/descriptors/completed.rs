@@ -22,12 +22,14 @@ struct Scale {
     mean_magnitude: Statistic,
     /// The joint counts of S, M and C.
     joint: Table,
-    /// The scheme's histograms, each with its numbers of levels of S, M and C: 1 for a part that it lacks.
+    /// The histograms that the scheme asks for. Each has its number of levels of S, M and C, with 1 for
+    /// a part that it leaves out.
     histograms: Vec<([usize; 3], Block)>,
 }
 
 impl Completed {
-    /// In the `scheme`, '_' separates histograms, and '/' joins the parts of one.
+    /// In `scheme`, `_` separates histograms and `/` joins the parts of one. `S_M/C` is a histogram of
+    /// S and a joint histogram of M and C.
     pub fn new(rings: Rings, scheme: &str) -> Self {
         let mut layout = Layout::new(3 * samples(&rings));
         layout.spread = Some(Spread::Standard);

@@ -1,4 +1,6 @@
-//! CGRI-LBP (Song, Xin, Luo and Gao, 2018): CLBP, made to ignore an inverted grey scale.
+//! CGRI-LBP (Song, Xin, Luo and Gao, 2018): a form of CLBP that gives an image and its negative the
+//! same features. As in CLBP, S is the code of the signs, M that of the magnitudes, and C the centre
+//! bit.
 
 use std::sync::Arc;
 
@@ -51,7 +53,7 @@ impl Descriptor for CompletedInversion {
         for (ring, mean_magnitude, table) in &self.rings {
             let (rules, points) =
                 ((AtLeast, Magnitude(lowered(statistics[*mean_magnitude]))), ring.points() as u16);
-            // S shares a bin with its complement, and the non-uniform code keeps the last.
+            // A sign code shares a bin with its complement. The non-uniform code has the last bin.
             let folded = move |s: u16| if s <= points { s.min(points - s) } else { points / 2 + 1 };
             with_code!(table.len, T => {
                 let [signs, magnitudes] = tile.codes::<T, 2>(tile.pixels()?, ring, rules, Uniform)?;

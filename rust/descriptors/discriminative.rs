@@ -1,5 +1,6 @@
-//! Discriminative Robust LBP and LTP (Satpathy, Jiang and Eng, 2014). Each pixel votes with its
-//! gradient, and the votes for a code and for its opposite are both added and subtracted.
+//! Discriminative Robust LBP and LTP (Satpathy, Jiang and Eng, 2014). Each pixel's vote is weighted by
+//! its gradient magnitude. The features are the sums and the absolute differences of the votes for each
+//! code and for its opposite, which is the code that the image's negative would give.
 
 use std::sync::Arc;
 
@@ -11,13 +12,14 @@ use crate::kernels::slopes::slopes;
 use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile};
 
 pub struct Discriminative {
-    /// It has eight samples.
+    /// A ring of eight samples.
     ring: Arc<Ring>,
-    /// For ternary codes, in standard deviations of the region.
+    /// The threshold of ternary codes, in standard deviations of the region, or `None` for binary
+    /// codes.
     threshold: Option<f64>,
     table: Table,
     pairs: Vec<Pair>,
-    /// The sums, and then the differences.
+    /// The features: all the sums, and then all the differences.
     block: Block,
     layout: Layout,
 }
@@ -32,7 +34,7 @@ struct Pair {
 #[inline(always)]
 fn in_base_three(bits: u8) -> u16 {
     let bits = u16::from(bits);
-    // Each two bits make a digit of base 9. The two halves of the byte go side by side.
+    // Each pair of bits makes one digit in base 9. The two halves of the byte are converted at once.
     let (even, odd) = ((bits & 0x11) + 3 * (bits >> 1 & 0x11), (bits >> 2 & 0x11) + 3 * (bits >> 3 & 0x11));
     (even & 15) + 9 * (odd & 15) + 81 * ((even >> 4) + 9 * (odd >> 4))
 }
@@ -47,7 +49,9 @@ impl Discriminative {
         let bin = |patterns: &[u8], bits: u8| patterns.binary_search(&bits).unwrap_or(patterns.len()) as u8;
         let mut pairs = Vec::new();
         let (name, len, parts) = if threshold.is_some() {
-            // Of two opposite codes, the one whose leading digit is +1 has the greater upper pattern.
+            // A ternary code is an upper pattern (its +1 digits) and a lower one (its -1 digits), and
+            // its opposite swaps them. Each pair is listed once, under the code with the greater upper
+            // pattern.
             for upper in 0..=u8::MAX {
                 for lower in (0..=upper).filter(|lower| upper & lower == 0) {
                     let codes = [[upper, lower], [lower, upper]]
@@ -102,7 +106,7 @@ impl Descriptor for Discriminative {
         )
     }
 
-    /// All the features together sum to 1: the differences alone may be zero.
+    /// The sums and the differences are normalised together, because the differences may all be zero.
     fn finish(&self, counts: &[u64], features: &mut [f64]) {
         let (counts, out, mut totals) = (&counts[self.table], &mut features[self.block], [[0u64; 256]; 2]);
         for &Pair { codes, bin } in &self.pairs {

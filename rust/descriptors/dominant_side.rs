@@ -1,16 +1,18 @@
-//! A centre bit that inverting the grey scale leaves alone, for CGRI-LBP and SLGP.
+//! A centre bit that is the same for an image and its negative, for CGRI-LBP and SLGP.
 
 use crate::error::Result;
 use crate::image::Raster;
 use crate::kernels::lanes::Smoothed;
 use crate::pipeline::{Gauge, Layout, Statistic, Statistics, Tile};
 
-/// The region's mean splits its pixels. Those of the larger side get 1; the rest, and any at the
-/// mean, get 0. If the sides are equally large, the one that lies closer to the mean is taken.
+/// The region's mean splits its pixels into a bright side and a dark side. Pixels of the side that has
+/// more get the bit 1. The others, and any at the mean, get 0. If both sides have equally many pixels,
+/// the side that lies closer to the mean gets 1.
 pub struct DominantSide {
-    /// The share of the pixels above the mean, less that of those below.
+    /// The fraction of the pixels that are above the mean, minus the fraction that are below it.
     excess: Statistic,
-    /// The mean of `v |v|`, which has the sign of the side that reaches farther.
+    /// The mean of `v * |v|` over the standardised values. It has the sign of the side that lies
+    /// farther from the mean.
     reach: Statistic,
 }
 

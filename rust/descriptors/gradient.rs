@@ -1,4 +1,5 @@
-//! Local Gradient Patterns (Jun and Kim, 2012): bit p says if `|d_p|` reaches its own ring's mean.
+//! Local Gradient Patterns (Jun and Kim, 2012). Bit `p` is 1 if the absolute difference between sample
+//! `p` and the centre is at least the mean of those differences round the same ring.
 
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ pub struct Gradient {
 impl Gradient {
     pub fn new(rings: Rings) -> Self {
         let mut layout = Layout::new(3 * samples(&rings));
-        // Magnitudes are float32 on a scale that the largest pixel sets: a wild one would flush them to 0.
+        // Magnitudes are float32, on a scale set by the largest pixel. One wild pixel could make all
+        // the others underflow to 0.
         layout.always_clips = true;
         let declare = |ring: Arc<Ring>| {
             let table = layout.histogram(

@@ -1,4 +1,6 @@
-//! Gradient LBP (He and Sang, 2011): bit p says if `|d_p|` is within the gradient across the ring.
+//! Gradient LBP (He and Sang, 2011). Bit `p` is 1 if the absolute difference between sample `p` and the
+//! centre is at most the local gradient. That is the mean of the horizontal and the vertical absolute
+//! difference across the ring.
 
 use std::sync::Arc;
 

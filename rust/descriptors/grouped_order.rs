@@ -1,5 +1,9 @@
-//! LGONBP (Song, Feng, Luo, Gao and Li, 2021): the order of the samples within groups (LGOP), and
-//! their signs against anchors that the whole region sets (NLBP).
+//! LGONBP (Song, Feng, Luo, Gao and Li, 2021), which has two parts. LGOP codes the order of the samples
+//! within groups of four. NLBP compares the samples with three *anchors*: the means of the darkest,
+//! middle and brightest third of the region's values.
+//!
+//! Both sample J, the image averaged over a square. Each label is joined with a centre bit C, which
+//! says whether the pixel of J reaches the mean of J.
 
 use std::sync::Arc;
 
@@ -22,24 +26,28 @@ const GROUPS: usize = POINTS / 4;
 
 pub struct GroupedOrder {
     scales: Vec<Scale>,
-    /// For each number that [`Labels`] gives an order, the lexicographic rank of its permutation.
+    /// [`Labels`] numbers a group's order by the place of each member, and the features by the member
+    /// in each place. The two permutations are inverses, and this table converts their lexicographic
+    /// ranks.
     ranks: [usize; 24],
     layout: Layout,
 }
 
 struct Scale {
     ring: Arc<Ring>,
-    /// The mean over a square, which gives J.
+    /// The box filter that gives J.
     filter: Filter,
     margin: usize,
     mean: Statistic,
-    /// For each third of the sorted values of J: its last value, and the mean of J capped at that.
+    /// For each third of the sorted values of J: its largest value, and the mean of J capped at that
+    /// value.
     thirds: [(Statistic, Statistic); 3],
     groups: [(Table, Block); GROUPS],
     anchors: [Table; 3],
 }
 
-/// The rank of the last value in the first `K` of three equal runs.
+/// The rank of the last value of the `K`th third, when `values` sorted values are cut into equal
+/// thirds.
 fn end_of_run<const K: u64>(values: u64) -> u64 {
     (values / 3 * K).saturating_sub(1)
 }
@@ -50,7 +58,7 @@ fn lexicographic_rank(order: [usize; 4]) -> usize {
 }
 
 impl GroupedOrder {
-    /// Each ring has 24 samples, and comes with the odd side of its square.
+    /// Each scale is a ring of 24 samples, and the side of its box filter, which must be odd.
     pub fn new(scales: Vec<(Arc<Ring>, usize)>) -> Self {
         let mut layout = Layout::new(200 * scales.len());
         layout.spread = Some(Spread::Standard);
@@ -82,7 +90,7 @@ impl GroupedOrder {
         Self { scales, ranks, layout }
     }
 
-    /// J, at each scale.
+    /// The smoothed image J of each scale.
     fn smoothed(&self, tile: &Tile, statistics: &Statistics) -> Result<Arc<Vec<Raster<f32>>>> {
         tile.remember(|| {
             let image = tile.standardised(statistics.moments)?;
@@ -96,11 +104,13 @@ impl GroupedOrder {
 }
 
 impl Scale {
-    /// The means of the three runs. Fewer than three pixels have no runs, and their own mean stands in.
+    /// The mean of each third of the sorted values. With fewer than three pixels the thirds are empty,
+    /// and the overall mean is used for all three.
     fn anchors(&self, statistics: &Statistics) -> [f64; 3] {
         let count = statistics.count(self.mean);
         let (all, run) = (count as f64, (count / 3) as f64);
-        // Capping the values at the last of the first k runs leaves those, and makes the rest equal it.
+        // The sum of the first `k` thirds. Capping at their largest value leaves them unchanged and
+        // sets every other value to the cap, so those copies of the cap are subtracted.
         let sum_of_runs = |k: usize| {
             let (last, capped) = self.thirds[k - 1];
             statistics[capped] * all - statistics[last] * (all - k as f64 * run)
@@ -110,8 +120,9 @@ impl Scale {
     }
 }
 
-/// Gives each pixel nine bytes, three in each value: a label times 2, plus C. Those of the groups
-/// come first, and then those of the anchors. The fields are the least values that reach each mean.
+/// Computes nine bytes for each pixel, packed three to a `u32`: six for the groups, and then three for
+/// the anchors. Each byte is `2 * label + C`. The fields are the mean of J and the anchors, lowered by
+/// their slack so that a tie reaches them.
 struct Labels {
     mean: f32,
     anchors: [f32; 3],
@@ -127,7 +138,7 @@ impl Reading<3> for Labels {
         let turned =
             inlined!(|bits: S::u32s, by: S::u32s| (bits >> by | bits << (number(POINTS) - by)) & 0xff_ffff);
 
-        // The ring starts at the first of the samples that are furthest from its mean.
+        // For rotation invariance, the ring starts at the first sample that is furthest from its mean.
         let mean = ring.sum(inlined!(|p| ring.d(p))) * (1.0 / POINTS as f32);
         let distance = inlined!(|p| (ring.d(p) - mean).abs());
         let mut most = distance(0);
@@ -137,7 +148,7 @@ impl Reading<3> for Labels {
         let furthest = ring.pattern(inlined!(|p| distance(p).simd_ge(most - slack)));
         let start = (!furthest & (furthest - 1)).count_ones().min(POINTS as u32);
 
-        // Bit p says if the sample so many places further on in its group is above sample p.
+        // Bit `p` says whether the member of its group that is `places` further on is above sample `p`.
         let outranked = inlined!(|places: usize| {
             let is_above = inlined!(|p| ring.d((p + places * GROUPS) % POINTS).simd_gt(ring.d(p) + slack));
             turned(ring.pattern(is_above), start)
@@ -146,7 +157,8 @@ impl Reading<3> for Labels {
 
         let mut values = [ring.centre.simd_ge(self.mean).select(number(0x01_0101), number(0)); 3];
         for k in 0..GROUPS {
-            // For each member of the group, count the later ones that sort before it.
+            // Count, for each member of the group, the later members that are above it. These counts
+            // are the digits of the lexicographic rank.
             let bit = inlined!(|bits: S::u32s, member: usize| bits >> (k + member * GROUPS) as u32 & 1);
             let (first, middle) =
                 (bit(next, 0) + bit(second, 0) + bit(third, 0), bit(next, 1) + bit(second, 1));

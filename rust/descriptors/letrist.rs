@@ -12,18 +12,20 @@ use crate::pipeline::{
 };
 
 pub struct Letrist {
-    /// The filters of each scale, from fine to coarse, with the means of its g and its d.
+    /// The filters of each scale, from fine to coarse, with the region's means of g and d: see
+    /// [`Responses`].
     scales: Vec<(Derivatives, [Statistic; 2])>,
     ratio: f32,
     threshold: f64,
-    /// For each two neighbouring scales, the joint codes of shape, g and d.
+    /// For each pair of neighbouring scales, the joint counts of their quantised shape index, g and d.
     shapes: Vec<Table>,
-    /// The joint codes of the ratios at all scales.
+    /// The joint counts of the quantised ratio of d to g at all scales.
     ratios: Table,
     layout: Layout,
 }
 
-/// At one scale: the gradient g, the difference d of the curvatures, and their sum.
+/// The responses at one scale: the gradient magnitude g, the difference d of the two principal
+/// curvatures, and the sum of those curvatures.
 struct Responses([Raster<f32>; 3]);
 
 impl Letrist {
@@ -57,7 +59,8 @@ impl Responses {
     fn new(image: &Raster<f32>, filters: &Derivatives, tile: &Tile) -> Result<Self> {
         tile.check()?;
         let [mut g, y, mut sum, mut d, yy] = filters.of(image, tile.area(filters.reach()))?;
-        // What is within rounding of zero is zero, or flat areas would give noise.
+        // A response within rounding error of zero is set to zero. Otherwise flat areas would get noisy
+        // codes.
         let snap = |value: f32, centre: f32| {
             if value.abs() > Smoothed::slack(centre) { value } else { 0.0 }
         };
@@ -86,7 +89,8 @@ impl Descriptor for Letrist {
     }
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
-        // The levels of an arctangent are found by comparing with the tangents of their edges.
+        // The shape index and the ratio are arctangents. They are quantised without computing those, by
+        // comparing their arguments with the tangents of the bins' edges.
         let (shape_edge, ratio) = ((PI / 6.0).tan() as f32, self.ratio);
         let ratio_edges = [1.0, 2.0, 3.0, 4.0].map(|k| (k * PI / 10.0).tan() as f32);
         let responses = self.responses(tile, statistics)?;

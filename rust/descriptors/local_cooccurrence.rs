@@ -14,11 +14,12 @@ pub struct LocalCooccurrence {
     /// For each scale, a matrix for each ring. The first scale is the image itself.
     scales: Vec<Vec<Matrix>>,
     gaussian: Filter,
-    /// Half of the window. The other half gives the transposed matrix, and its centre the diagonal.
+    /// The offsets of half of the window. The opposite offsets would give the transposed matrix, and
+    /// the zero offset a diagonal of single codes' counts, so `finish` adds both.
     offsets: Vec<Offset>,
-    /// Eq. 12, for each difference between two codes.
+    /// The weight of Eq. 12, indexed by the difference between two codes.
     weights: Vec<f64>,
-    /// Whether the scales share their features, which then hold the maximum over them.
+    /// Whether the scales are pooled into one set of features, each the maximum over the scales.
     pool: bool,
     layout: Layout,
 }
@@ -88,7 +89,7 @@ impl Descriptor for LocalCooccurrence {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         self.count_scale(&self.scales[0], tile.pixels()?, tile, counter)?;
         if self.scales.len() > 1 {
-            // Eq. 8: each scale is the last one, smoothed.
+            // Eq. 8: each scale is the previous one, smoothed.
             let smoother = tile.smoother(&self.gaussian)?;
             let mut next = Some(smoother.smooth(&tile.standardised(statistics.moments)?)?);
             for (scale, matrices) in self.scales.iter().enumerate().skip(1) {
@@ -109,7 +110,8 @@ impl Descriptor for LocalCooccurrence {
                     (&counts[matrix.pairs], &counts[matrix.singles], self.pool && scale > 0);
                 let (n, out) = (singles.len(), &mut features[matrix.block]);
                 let total = (2 * pairs.iter().sum::<u64>() + singles.iter().sum::<u64>()) as f64;
-                // The matrix is symmetric, so each bin above the diagonal is written twice.
+                // The matrix is symmetric, so each bin above the diagonal is computed once and
+                // mirrored.
                 for i in 0..n {
                     for j in i..n {
                         let count = pairs[i * n + j] + pairs[j * n + i] + if i == j { singles[i] } else { 0 };

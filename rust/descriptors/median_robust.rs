@@ -1,4 +1,8 @@
 //! Median Robust Extended LBP (Liu, Lao, Fieguth, Guo, Wang and Pietikäinen, 2016).
+//!
+//! Rings sample median-filtered images, and each pixel gets three codes. NI compares the samples with
+//! their mean, RD compares them with the next ring inwards, and CI compares the centre with its mean
+//! over the region.
 
 use std::sync::Arc;
 
@@ -15,7 +19,7 @@ use crate::pipeline::{
 
 pub struct MedianRobust {
     scales: Vec<Scale>,
-    /// The 3x3 median, which stands for the centre.
+    /// The 3x3 median filter, whose result replaces the centre pixel.
     centre: Median,
     /// Whether non-uniform codes are told apart by their number of ones.
     num: bool,
@@ -34,7 +38,7 @@ struct Scale {
 }
 
 impl MedianRobust {
-    /// The rings have even, ascending radii, and equally many samples: at most 16.
+    /// The rings must have even, ascending radii, and the same number of samples, at most 16.
     pub fn new(rings: Rings, num: bool) -> Self {
         let points = rings[0].points();
         let (levels, method) = if num { (2 * (points - 1), "num") } else { (points + 2, "uniform") };
@@ -50,7 +54,7 @@ impl MedianRobust {
         Self { scales: rings.into_iter().map(declare).collect(), centre: Median::new(3), num, levels, layout }
     }
 
-    /// The code of the bits `[sample >= reference]`.
+    /// Returns the code of the pattern whose bit `p` is `samples[p] >= references[p]`.
     fn codes<'a>(
         &self,
         samples: &[Raster<f32>],
@@ -103,7 +107,7 @@ impl Descriptor for MedianRobust {
             let share = 1.0 / samples.len() as f32;
             samples.iter().for_each(|sample| mean.update(sample, |mean, sample| mean + sample * share));
 
-            // NI compares with the ring's mean, RD with the ring inside it, and CI is the centre bit.
+            // Join NI, RD and CI, in that order. The innermost ring's RD compares with the centre.
             let mut codes = self.codes(&samples, std::iter::repeat(&mean))?;
             codes.join(&self.codes(&samples, inner.iter().chain(std::iter::repeat(&centres)))?, self.levels);
             let floor = Smoothed::floor(statistics[*mean_centre] as f32);

@@ -11,11 +11,11 @@ use crate::kernels::rules::AtLeast;
 use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile, pool};
 
 pub struct Multiscale {
-    /// These have equally many samples.
+    /// The two rings, which have the same number of samples.
     rings: [Arc<Ring>; 2],
     /// The number of codes of one ring.
     levels: usize,
-    /// For each pair of codes, the group of the pairs that it turns into.
+    /// For each pair of codes, its group. Pairs that are rotations of one another share a group.
     groups: Vec<usize>,
     /// Whether CLBP's centre bit splits each bin in two.
     centre: bool,
@@ -28,7 +28,8 @@ impl Multiscale {
     pub fn new(rings: [Arc<Ring>; 2], centre: bool) -> Self {
         let points = rings[0].points();
         let levels = NriUniform.largest_code(points) as usize + 1;
-        // Codes 1 to P(P - 1) go round in cycles of P. Turning leaves the other three alone.
+        // The code after turning by one sample. Codes 1 to P(P - 1) form cycles of length P. The other
+        // three (no ones, all ones and non-uniform) do not change.
         let turned = |code: usize| match code {
             _ if code == 0 || code > levels - 3 => code,
             _ => code - (code - 1) % points + code % points,

@@ -40,7 +40,7 @@ impl Descriptor for NonRedundant {
         Ok(())
     }
 
-    /// A code and its complement share a bin. The non-uniform code keeps the last.
+    /// A code and its complement share a bin. The non-uniform code has the last bin.
     fn finish(&self, counts: &[u64], features: &mut [f64]) {
         for (ring, table, block) in &self.rings {
             let points = ring.points();

@@ -1,6 +1,9 @@
-//! CBFD (Lu, Liong, Zhou and Zhou, 2015) and CA-LBFL (Duan, Lu, Feng and Zhou, 2018), which differ
-//! only in how they learn. The signs of projections of a pixel's differences make a code, and the
-//! code votes for its nearest word.
+//! CBFD (Lu, Liong, Zhou and Zhou, 2015) and CA-LBFL (Duan, Lu, Feng and Zhou, 2018), which differ only
+//! in how they are learnt.
+//!
+//! The differences between a pixel and the others in its window are projected onto learnt directions.
+//! The signs of the projections make a binary code, which votes for the nearest word of a learnt
+//! dictionary.
 
 use fearless_simd::prelude::*;
 
@@ -10,13 +13,14 @@ use crate::kernels::readings::{Around, Reading, read};
 use crate::kernels::ring::Ring;
 use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile, shares};
 
-/// Projections summed side by side: enough to hide the latency of addition.
+/// This many projections are summed at once, which hides the latency of addition.
 const TOGETHER: usize = 5;
 
 pub struct Projected {
-    /// Every pixel of the window but its centre, in the order of reading.
+    /// Every pixel of the window but its centre, row by row.
     window: Ring,
-    /// For each group of projections and each sample, its weights. Zeros fill the last group.
+    /// The weights, for each group of `TOGETHER` projections and then for each sample. The last group
+    /// is padded with zeros.
     weights: Vec<[f32; TOGETHER]>,
     words: Words,
     table: Table,

@@ -1,5 +1,9 @@
-//! Scale-selective LBP (Guo, Wang, Zhou and You, 2016): the most frequent patterns of CLBP, each
-//! at the level of smoothing where it is most frequent.
+//! Scale-selective LBP (Guo, Wang, Zhou and You, 2016). It counts CLBP's patterns at several *levels*
+//! of Gaussian smoothing. A feature is the frequency of one learnt, dominant pattern, at the level
+//! where that is highest.
+//!
+//! Each ring has two *channels*: its sign pattern S and its magnitude pattern M, each joined with the
+//! centre bit C.
 
 use std::sync::Arc;
 
@@ -18,10 +22,11 @@ use crate::pipeline::{
 };
 
 pub struct ScaleSelective {
-    /// For each level, what is known of each ring. The first level is the image itself.
+    /// For each level, each ring's statistics and tables. The first level is the image itself.
     levels: Vec<Vec<Scale>>,
     gaussian: Filter,
-    /// S/C and then M/C, for each ring. Each level has a table for each, in this order.
+    /// The kept codes and the features of each channel: S/C and then M/C, ring by ring. Every level has
+    /// a table for each channel, in the same order.
     channels: Vec<(Selection, Block)>,
     layout: Layout,
 }
@@ -34,7 +39,8 @@ struct Scale {
 }
 
 impl ScaleSelective {
-    /// Rings have at most 24 samples. `kept` has the codes of each channel: a pattern times 2, plus C.
+    /// `count` is the number of levels, and rings have at most 24 samples. `kept` lists the codes that
+    /// each channel keeps, as `2 * pattern + C`.
     pub fn new(rings: Rings, count: usize, gaussian: Filter, kept: Vec<Vec<u32>>) -> Self {
         let mut layout = Layout::new(6 * count * samples(&rings));
         (layout.spread, layout.smoothing_reach) = (Some(Spread::Standard), (count - 1) * gaussian.reach());
@@ -55,7 +61,8 @@ impl ScaleSelective {
         Self { levels, gaussian, channels: channels.collect(), layout }
     }
 
-    /// Visits each ring at each level, with that level's values and its pixels for sampling.
+    /// Calls `visit` for each ring at each level, with that level's image both as values and ready for
+    /// sampling.
     fn each_scale(
         &self,
         tile: &Tile,
@@ -87,8 +94,8 @@ impl ScaleSelective {
         })
     }
 
-    /// What learning adds up. For each channel: every code of an item, kept or not, with its
-    /// greatest share at any level.
+    /// The input for learning which codes to keep. For each channel, returns every code that occurs in
+    /// the item, with its greatest share of the pixels at any level.
     pub fn shares_of_all(&self, item: &Item, workers: Workers) -> Result<Vec<Vec<(u32, f64)>>> {
         let region = Region::whole(self, item, workers)?;
         let tables = sparse::count(&region, |tile, statistics, take| self.code(tile, statistics, take))?;
@@ -122,8 +129,8 @@ impl Descriptor for ScaleSelective {
         })
     }
 
-    /// Each feature is the root of its code's greatest share. A table's last bin, of the codes that
-    /// are not kept, counts only towards the total.
+    /// Each feature is the square root of its code's greatest share at any level. A table's last bin
+    /// holds the codes that are not kept, and counts only towards the total.
     fn finish(&self, counts: &[u64], features: &mut [f64]) {
         for &table in &self.layout.tables {
             let (_, block) = self.channels[table.index % self.channels.len()];

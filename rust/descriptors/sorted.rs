@@ -1,4 +1,8 @@
 //! First- and second-order Sorted LBP, with LBPM (Song, Han, Feng, Wang and Gao, 2020).
+//!
+//! The first order counts single codes, and the second order pairs of codes. Inverting an image swaps
+//! each bin with its complement, so sorting every such pair of bins makes the features invariant to
+//! that.
 
 use std::sync::Arc;
 
@@ -15,9 +19,10 @@ use crate::simd::{inlined, vectorized};
 
 pub struct Sorted {
     scales: Vec<Scale>,
-    /// Four of the eight directions, for the second order. The others give their transposes.
+    /// For the second order, four of the eight directions of pairing. The opposite directions would
+    /// give the transposed matrices.
     offsets: Option<[Offset; 4]>,
-    /// Whether signs are counted with `>` as well as `>=`.
+    /// Whether each pixel votes twice, once with `>=` and once with `>`, which splits ties evenly.
     split: bool,
     layout: Layout,
 }
@@ -74,7 +79,7 @@ impl Descriptor for Sorted {
             let signs = signs.map(|(table, _)| table);
             let magnitudes = magnitudes.map(|(table, _, mean)| (table, Magnitude(lowered(statistics[mean]))));
             if let (Some(signs), Some((magnitudes, rule)), true) = (signs, magnitudes, self.split) {
-                // The default takes its three codes from one round of sampling.
+                // The default options need all three codes, which one pass of sampling can give.
                 let codes = tile.codes(pixels, ring, (AtLeast, Above, rule), Uniform)?;
                 [signs, signs, magnitudes]
                     .into_iter()
@@ -115,7 +120,7 @@ fn complement(code: usize, points: usize) -> usize {
     points.checked_sub(code).unwrap_or(code)
 }
 
-/// Of each bin and its complement, the larger goes first.
+/// Writes the counts' shares. With `sort`, the larger of each bin and its complement goes first.
 fn first_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) {
     shares(counts, out);
     for code in 0..if sort { points.div_ceil(2) } else { 0 } {
@@ -125,8 +130,9 @@ fn first_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) {
     }
 }
 
-/// Algorithm 1. G has a row for each direction and a column for each pair of codes. Of each column
-/// and its complement, the one with the larger sum goes first; then each keeps its maximum.
+/// The paper's Algorithm 1. Its matrix G has a row for each direction and a column for each pair of
+/// codes. With `sort`, of each column and its complement, the one with the larger sum goes first. Each
+/// feature is then the maximum of its column.
 fn second_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) {
     let n = points + 2;
     let rows: [&[u64]; 4] = std::array::from_fn(|k| &counts[k * n * n..][..n * n]);

@@ -1,5 +1,8 @@
-//! Sorted Local Gradient Patterns (Song, Xin, Gao, Zhang and Zhang, 2018): how much each sample
-//! differs from the centre, and how much from the sample one step nearer to it.
+//! Sorted Local Gradient Patterns (Song, Xin, Gao, Zhang and Zhang, 2018).
+//!
+//! Each sample has two gradients. The central one is its absolute difference from the centre, and the
+//! radial one its absolute difference from the sample on the next ring inwards. Each gives a pattern,
+//! by comparison with its mean over the region.
 
 use std::sync::Arc;
 
@@ -24,9 +27,10 @@ pub struct SortedGradient {
 }
 
 struct Scale {
-    /// The ring, and then the one inside it, unless that is the centre.
+    /// The ring, and then the next ring inwards. If there is no second ring, the centre takes its
+    /// place.
     rings: Vec<Arc<Ring>>,
-    /// The means of the two gradients' sums round the ring.
+    /// For the central and the radial gradient, the region's mean of its sum round the ring.
     sums: [Statistic; 2],
     table: Table,
 }
@@ -69,7 +73,8 @@ fn split<S: Simd>(around: Around<S>, points: usize) -> (Around<S>, Option<Around
     (around.part(0, points), if around.points() > points { Some(around.part(points, points)) } else { None })
 }
 
-/// The sums of the two gradients round a ring of so many samples.
+/// Gives the sums of the central and the radial gradients round a ring. The field is its number of
+/// samples.
 struct Sums(usize);
 
 impl Reading<2> for Sums {
@@ -84,7 +89,8 @@ impl Reading<2> for Sums {
     }
 }
 
-/// The patterns of the gradients that reach their two thresholds.
+/// Gives the patterns of the central and the radial gradients that reach their thresholds. The fields
+/// are the ring's number of samples and those two thresholds.
 struct Patterns(usize, [f32; 2]);
 
 impl Reading<2> for Patterns {

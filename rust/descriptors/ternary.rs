@@ -12,7 +12,7 @@ use crate::pipeline::{Counter, Descriptor, Layout, Names, Spread, Statistics, Ta
 pub struct Ternary {
     /// Each ring, with the tables of its upper and its lower codes.
     rings: Vec<(Arc<Ring>, [Table; 2])>,
-    /// In standard deviations of the region.
+    /// The threshold, in standard deviations of the region.
     threshold: f64,
     layout: Layout,
 }

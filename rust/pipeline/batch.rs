@@ -1,4 +1,4 @@
-//! One descriptor on many regions.
+//! Describes one region, or a batch of regions that threads share.
 
 use super::cells::grid::Tally;
 use super::{Descriptor, Grid, Region};
@@ -9,8 +9,8 @@ use crate::parallel::{TILE_PIXELS, Workers};
 /// The number of pixels coded at the widest margin, or what is wrong with the item.
 pub type Outcome = Result<usize>;
 
-/// Writes the features of each cell of one item. Where the region is too small for some, it writes
-/// the others before it fails.
+/// Writes the features of each cell of one item. If the region is too small for some features, it still
+/// writes the others, and then returns an error.
 pub fn describe(
     descriptor: &dyn Descriptor,
     item: &Item,
@@ -25,8 +25,9 @@ pub fn describe(
     Tally::of(&region, &region.study(grid.cells() > 1)?, grid)?.finish(&descriptor.finisher(), out)
 }
 
-/// Calls `describe` with the index of each of `count` items, and its own equal part of `out`. That part
-/// is NaN if the item is at fault. `pixels` gives an item's size.
+/// Calls `describe` with the index of each of `count` items, and that item's equal part of `out`.
+/// `pixels` gives an item's size. A fault in one item becomes its outcome, and its undefined features
+/// are NaN. Any other error ends the batch.
 pub fn describe_batch(
     count: usize,
     pixels: impl Fn(usize) -> usize + Sync,
@@ -43,7 +44,8 @@ pub fn describe_batch(
         }
         Err(error) => Err(error),
     };
-    // Whole items go to threads, but for those so large that the other threads would wait for them.
+    // Each small item is described on one thread. An item so large that the other threads would end up
+    // waiting for it is described afterwards, with its tiles shared among them all.
     let total: usize = (0..count).map(&pixels).sum();
     let is_large =
         |index: usize| count == 1 || pixels(index) > TILE_PIXELS.max(total / (4 * workers.threads()));

@@ -1,4 +1,4 @@
-//! How a grid cuts a frame into cells.
+//! How a grid cuts a frame, the bounding box of a region's coded pixels, into cells.
 
 use crate::image::Rect;
 
@@ -11,8 +11,8 @@ impl Grid {
         self.0[0].saturating_mul(self.0[1])
     }
 
-    /// The index and rectangle of each cell of `frame` that `area` meets.
-    /// Cell `i` of `n` along a length `len` starts at `floor(i len / n)`.
+    /// The index and rectangle of each cell of `frame` that overlaps `area`. Along an axis of length
+    /// `len` with `n` cells, cell `i` starts at `floor(i * len / n)`.
     pub fn meeting(self, frame: Rect, area: Rect) -> impl Iterator<Item = (usize, Rect)> {
         let area = area.intersect(frame);
         let along = move |n: usize, start: isize, len: usize, from: isize, to: isize| {

@@ -1,7 +1,7 @@
 //! The passes that a region needs before it is counted, and what they have found so far.
 //!
-//! The list of passes follows from the descriptor and the pixels' type alone, so a lazy computation
-//! can be laid out before any pixel is read. A pass that turns out to be needless finds nothing.
+//! The list of passes can be made without reading any pixel, so a lazy computation can be laid out in
+//! advance. A pass that turns out to be needless is skipped when its turn comes.
 
 use std::collections::VecDeque;
 
@@ -17,7 +17,8 @@ use crate::image::{Dtype, Rect};
 pub enum Pass {
     /// Finds the extremes of the values.
     Census,
-    /// Narrows down the tails, which say what is wild.
+    /// Narrows down the two quantiles that decide which values are wild: see
+    /// [`super::statistics::wild`].
     Tails,
     /// Finds the extremes of the values that are not wild.
     Tame,
@@ -32,7 +33,7 @@ pub enum Pass {
 }
 
 impl Pass {
-    /// Whether the pass reads beyond the pixels that it looks at.
+    /// Whether the pass needs a halo of pixels around each tile's core.
     pub fn has_halo(self) -> bool {
         matches!(self, Self::Measure(_) | Self::Frames)
     }
@@ -48,9 +49,10 @@ pub struct Knowledge {
     pub statistics: Statistics,
     /// For each table, the *frame* that is cut into cells: the bounding box of its coded pixels.
     pub frames: Vec<Rect>,
-    /// See [`super::statistics::wild::guess`].
+    /// A guess at the tails, from [`super::statistics::wild::guess`].
     pub(super) guess: Option<[i64; 2]>,
-    /// The least and the greatest key of the region, or of its type if there has been no census.
+    /// The least and the greatest key of the region. If no census was needed, bounds that hold its
+    /// whole type.
     extremes: [i64; 2],
     pub(super) wild: Wild,
     /// A search for each statistic. Only those of quantiles are used.
@@ -62,8 +64,9 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    /// Plans the passes over a region. `finds_frames` says whether a mask makes the frames unknown.
-    /// Without a `guess` the region is taken to be out of memory, where each pass is costly.
+    /// Plans the passes over a region. `finds_frames` says whether a pass must find the frames, as it
+    /// must for a masked region that is cut into cells. Without a `guess`, the region is assumed not to
+    /// be in memory, so that passes are costly and as few as possible are planned.
     pub fn new(
         layout: &Layout,
         dtype: Dtype,
@@ -71,7 +74,7 @@ impl Knowledge {
         finds_frames: bool,
         guess: Option<[i64; 2]>,
     ) -> Result<Self> {
-        // A small region makes more passes rather than clear and search large histograms.
+        // For a small region, extra passes cost less than clearing and searching large histograms.
         let digit = if guess.is_some() && bounds.area() < 1 << 18 { 11 } else { 16 };
         let mut passes = VecDeque::new();
         let mut plan = |pass, times: u32| passes.extend(std::iter::repeat_n(pass, times as usize));
@@ -109,12 +112,13 @@ impl Knowledge {
         })
     }
 
-    /// Plans the passes over a region of which nothing but these frames need be known.
+    /// Plans the passes for a volume, which needs no statistics. With `finds_frames`, one pass replaces
+    /// `frames`.
     pub fn of_frames(frames: Vec<Rect>, finds_frames: bool) -> Result<Self> {
         Ok(Self { frames, ..Self::new(&Layout::default(), Dtype::U8, Rect::default(), finds_frames, None)? })
     }
 
-    /// The next pass, unless that has nothing left to find.
+    /// The next pass, or `None` if it has nothing left to find.
     pub fn wanted(&self) -> Option<Pass> {
         self.passes.front().copied().filter(|&pass| match pass {
             Pass::Tails => matches!(self.wild, Wild::Searching(_)),
@@ -124,7 +128,8 @@ impl Knowledge {
         })
     }
 
-    /// Ends the next pass, given its findings from the whole region. Fails on NaN and infinity.
+    /// Completes the next pass, given its merged findings from the whole region. Fails on NaN and
+    /// infinity.
     pub fn learn(&mut self, layout: &Layout, mut findings: Findings) -> Result<()> {
         let dtype = self.survey.dtype;
         match (self.wanted(), self.wild) {

@@ -9,14 +9,15 @@ use crate::parallel::{TILE_PIXELS, Tiling, Workers};
 /// Neighbouring pixels of one row that have the same label.
 #[derive(Clone, Copy)]
 pub struct Run {
-    /// The label's place in [`Runs::keys`].
+    /// The label's index in [`Runs::keys`].
     pub slot: usize,
     pub y: isize,
     pub left: isize,
     pub right: isize,
 }
 
-/// The positive labels of some rectangles, in the order of reading.
+/// The positive labels in some rectangles, and their runs. Both are in the order in which a scan row by
+/// row meets them.
 #[derive(Default)]
 pub struct Runs {
     pub keys: Vec<i64>,
@@ -25,7 +26,7 @@ pub struct Runs {
 
 impl Runs {
     pub fn of(labels: &Plane, areas: impl IntoIterator<Item = Rect>) -> Result<Self> {
-        /// Most runs find their slot in a table of this size, by the last bits of their key.
+        /// The size of a cache of slots, indexed by a key's low bits. It spares most runs the hash map.
         const RECENT: usize = 1 << 9;
         let (mut found, mut slots, mut recent) = (Self::default(), HashMap::new(), [0u32; RECENT]);
         let background = labels.dtype.zero_key();
@@ -47,7 +48,8 @@ impl Runs {
             let starts = labels.differs(inner, [0, -1], area)?;
             for y in area.rows() {
                 let mut left = area.left;
-                // Thirty-two flags are tested at once. Those past the end of the row are arbitrary.
+                // `starts` flags each pixel that differs from its left neighbour. Test 32 flags at
+                // once, and ignore those past the end of the row, which are arbitrary.
                 let flags = &starts[starts.index(y, inner.left)..][..inner.width().next_multiple_of(32)];
                 for (words, first) in flags.as_chunks::<32>().0.iter().zip((inner.left..).step_by(32)) {
                     let words: [u64; 4] = bytemuck::cast(*words);

@@ -12,22 +12,23 @@ use crate::image::{Item, Rect};
 use crate::kernels::erosion::bounding_box;
 use crate::parallel::{Tiling, Workers};
 
-/// Surface LBP and LETRIST remember about 3.5 MB for each tile. This many caches, and a tile's
-/// scratch, stay under the 32 MB that the manual allows a worker.
+/// How many tiles keep their cache between passes. Surface LBP and LETRIST cache about 3.5 MB for each
+/// tile. These caches and one tile's scratch memory stay under the 32 MB that the manual allows a
+/// worker.
 const CACHED_TILES: usize = 6;
 
-/// From this many pixels, a region of one tile is worth sharing between two threads.
+/// A region of one tile is split between two threads if it has at least this many pixels.
 const SHARED_PIXELS: usize = 1 << 15;
 
-/// A descriptor at work on a region.
+/// A region, cut into tiles for one descriptor's passes.
 pub struct Region<'a> {
     pub descriptor: &'a dyn Descriptor,
     pub(super) source: Source<'a>,
-    /// The pixels to look at: all of the region's bounding box, or a piece of it.
+    /// The pixels to measure and count: all of the region's bounding box, or a piece of it.
     core: Rect,
     tiling: Tiling,
     caches: [Cache; CACHED_TILES],
-    /// A region of one tile is read once, for all its passes.
+    /// The tile of a region that has only one. It is read once, and serves every pass.
     only: OnceCell<Option<Tile<'a>>>,
 }
 
@@ -39,8 +40,8 @@ impl<'a> Region<'a> {
         Ok(Self::piece(descriptor, item, bounds, bounds, workers))
     }
 
-    /// The piece `core` of a region that lies within `bounds`. The item need hold only that piece,
-    /// and as much around it as the next pass's halo.
+    /// The piece `core` of a region that lies within `bounds`. The item needs to hold only that piece
+    /// and the next pass's halo around it.
     pub fn piece(
         descriptor: &'a dyn Descriptor,
         item: &'a Item,
@@ -62,15 +63,16 @@ impl<'a> Region<'a> {
         Self { descriptor, source, core, tiling, caches, only }
     }
 
-    /// Cuts the region into square tiles from now on, which meet fewer labels. A region whose tiles
-    /// all remember what they have made is left as it is.
+    /// Switches to square tiles, each of which overlaps fewer labels than a wide one. If every tile has
+    /// a cache, the tiles are left as they are, so that the caches stay valid.
     pub(super) fn in_squares(&mut self) {
         if self.tiling.tiles().len() > CACHED_TILES {
             (self.tiling, self.caches) = (Tiling::square(self.core), Default::default());
         }
     }
 
-    /// Makes every pass over a whole region. `has_cells` says whether it will be cut up.
+    /// Makes every pass that comes before counting, over a whole region. `has_cells` says whether it
+    /// will be cut into a grid or windows, which need its frames.
     pub fn study(&self, has_cells: bool) -> Result<Knowledge> {
         let Source { item, bounds, layout, .. } = self.source;
         let guess = (layout.clips() && !bounds.is_empty()).then(|| wild::guess(item, bounds));
@@ -129,7 +131,8 @@ impl<'a> Region<'a> {
         }
     }
 
-    /// A pass that reads the item itself, before it is known how tiles are to be read.
+    /// Makes a pass that reads the item directly. It cannot use a [`Tile`], which needs the finished
+    /// survey.
     fn scan(&self, look: impl Fn(&mut Findings, Rect) -> Result<()> + Sync) -> Result<Findings> {
         let Source { item, workers, .. } = self.source;
         let look = |found: &mut Findings, area| match item.crop(area) {
@@ -149,7 +152,7 @@ impl<'a> Region<'a> {
         self.fold(known, halo, || Ok(Findings::default()), look, Findings::merge)
     }
 
-    /// As [`Workers::fold`], over each tile that meets the region, read with at least this halo.
+    /// As [`Workers::fold`], over each tile that overlaps the region, read with at least this halo.
     pub(super) fn fold<S: Send>(
         &self,
         known: &Knowledge,

@@ -9,8 +9,8 @@ use crate::image::{Dtype, Item, Plane, Raster, Rect, Value};
 use crate::kernels::lanes::{Float, Pixels, Reals, Singles};
 use crate::parallel::{Tiling, Workers};
 
-/// Bounds on the keys of a region. They choose the fastest way to the codes. Wider bounds would give
-/// the same codes, except where very small floats underflow.
+/// Bounds on the keys of a region, which select the fastest form of [`Pixels`] that holds them. Wider
+/// bounds would give the same codes, except where very small floats underflow.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Survey {
     pub dtype: Dtype,
@@ -58,7 +58,7 @@ impl Survey {
         read(&copy.as_ref().map_or(*plane, |bytes| Plane::packed(bytes, area, self.dtype)))
     }
 
-    /// The survey of the same region and one more pixel.
+    /// The survey, widened to include one more key.
     pub fn including(self, key: i64) -> Self {
         Self { least: self.least.min(key), greatest: self.greatest.max(key), ..self }
     }
@@ -67,8 +67,9 @@ impl Survey {
         self.dtype.real(self.least).abs().max(self.dtype.real(self.greatest).abs())
     }
 
-    /// What differences and values are multiplied by. For floats it is the power of two that
-    /// brings the largest to about 2^60: float32 then holds their sums, and far smaller ones too.
+    /// The factor that differences and values are multiplied by. It is 1 for integers. For floats it is
+    /// the power of two that brings the largest magnitude to about 2^60. Float32 can then hold sums of
+    /// the values without overflow, and far smaller values without underflow.
     fn scale(self) -> f64 {
         if !self.dtype.is_float() || self.largest() == 0.0 {
             return 1.0;
@@ -99,8 +100,9 @@ impl Survey {
     }
 
     fn reals<T: Float>(self, plane: &Plane, area: Rect) -> Result<Reals<T>> {
-        // Scaling up is exact, and lifts subnormal numbers. Scaling down could lose small ones, so
-        // only the very largest floats get it, whose differences would overflow.
+        // Scaling the pixels up is exact, and makes subnormal numbers normal. Scaling down could lose
+        // small values, so it is done only where differences would overflow. The rest of the scale is
+        // applied to the differences.
         let most = 2f64.powi(T::MAX_EXP - 2);
         let lift = if self.largest() > most { 0.25 } else { self.scale().clamp(1.0, most) };
         let (scale, lift) = (self.scale() / lift, T::narrow(lift));
@@ -108,7 +110,8 @@ impl Survey {
         Ok(Reals { pixels, scale })
     }
 
-    /// A function of the pixels less a constant, in the unit of their samples' differences.
+    /// Reads `f(value)` for each pixel of `area`. A value is the pixel minus the survey's lower bound,
+    /// in the same unit as the differences of ring samples.
     pub fn values<T: Pod>(self, plane: &Plane, area: Rect, f: impl Fn(f64) -> T + Copy) -> Result<Raster<T>> {
         self.tamed(plane, area, |plane| {
             if matches!(self.dtype, Dtype::I64 | Dtype::U64) {

@@ -9,7 +9,7 @@ use crate::pipeline::{Counter, Finisher, Grid, Knowledge, Region};
 /// The counts of some of a region's pixels. Tallies merge exactly.
 #[derive(Serialize, Deserialize)]
 pub struct Tally {
-    /// Every table of the first cell, then of the next.
+    /// The counters of every table of the first cell, then those of the next cell, and so on.
     pub counts: Vec<u64>,
     /// The number of pixels coded at the widest margin.
     pub coded: usize,

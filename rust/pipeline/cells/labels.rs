@@ -1,7 +1,8 @@
-//! Labels as the cells of one region: codes and statistics come from all of it.
+//! Counts each label as a cell of one region, so that codes and statistics come from the whole region.
 //!
-//! Each tile lists its pixels label by label, so the time does not depend on the labels' shapes. A
-//! label has counters only from its first tile to its last, and is then turned into features.
+//! Each tile lists its pixels label by label, so the time does not depend on the labels' shapes. To
+//! bound memory, a label has counters only from its first tile to its last, and they then become its
+//! features.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -48,13 +49,14 @@ pub fn describe(
 /// The counts of every label, shared by all threads.
 pub struct Ledger<'a> {
     finisher: Finisher<'a>,
-    /// Ascending.
+    /// The labels' keys, in ascending order. `accounts` has the same order.
     keys: Vec<i64>,
     accounts: Vec<Mutex<Account<'a>>>,
 }
 
 struct Account<'a> {
-    /// The counts so far. A tile takes them away while it adds to them.
+    /// The label's counts so far. A thread takes them out while it adds a tile, so the lock is held
+    /// briefly.
     tally: Option<Tally>,
     /// How many of the label's pixels lie in tiles that are still to come.
     pixels_left: usize,
@@ -87,7 +89,9 @@ impl<'a> Ledger<'a> {
         Tally::new(self.finisher.layout.counts)
     }
 
-    /// Lets `count` add votes to the labels in `areas`, if they have any. The rasters of votes cover `rect`.
+    /// Calls `count` to add votes to the labels in `areas`, unless there are no labels there. A label
+    /// whose last pixels these are is finished. `rect` is the rectangle that the rasters of votes
+    /// cover.
     pub fn count(
         &self,
         labels: &Plane,
@@ -122,7 +126,8 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    /// Finishes the labels that have pixels outside the region, and returns every label's outcome.
+    /// Finishes the labels that are still open, because some of their pixels lie outside the region.
+    /// Returns every label's outcome.
     pub fn close(self) -> Result<Vec<Outcome>> {
         let (finisher, empty) = (&self.finisher, self.empty()?);
         let outcome = |account: Mutex<Account>| {
@@ -148,7 +153,7 @@ pub struct Members<'a> {
 struct List {
     area: Rect,
     partner: Offset,
-    /// Positions in the tile's rasters, label by label.
+    /// The pixels' positions in the tile's rasters, grouped by label.
     positions: Vec<u32>,
     /// Where each label's positions start, and where the last label's end.
     edges: Vec<usize>,
@@ -161,7 +166,8 @@ struct List {
 const TOGETHER: usize = 3;
 
 impl List {
-    /// Adds the `weight` of each of these pixels' votes to its label's tally.
+    /// For each listed pixel, adds `weight(position)` to the bin that each of `votes` gives it, in the
+    /// tally of the pixel's label.
     #[inline(never)]
     fn count<const N: usize>(
         &self,
@@ -197,7 +203,8 @@ impl<'a> Members<'a> {
         (core, rect): (Rect, Rect),
         tallies: Vec<Tally>,
     ) -> Result<Self> {
-        // This is a counting sort: each label's edge moves from its start to its end as it is filled.
+        // A counting sort. `edges[slot + 1]` starts where that label's positions begin, and moves to
+        // their end as they are filled in.
         let mut edges = vec![0; runs.keys.len() + 2];
         runs.runs.iter().for_each(|run| edges[run.slot + 2] += (run.right - run.left) as usize);
         (1..edges.len()).for_each(|slot| edges[slot] += edges[slot - 1]);
@@ -220,7 +227,8 @@ impl<'a> Members<'a> {
         })
     }
 
-    /// Returns the index of the list for this area and partner, which it makes if need be.
+    /// Returns the index of the list for this area and partner, and makes the list if there is none
+    /// yet.
     fn list(&mut self, area: Rect, partner: Offset) -> Result<usize> {
         if let Some(index) = self.lists.iter().position(|list| (list.area, list.partner) == (area, partner)) {
             return Ok(index);
@@ -242,7 +250,8 @@ impl<'a> Members<'a> {
         Ok(self.lists.len() - 1)
     }
 
-    /// Adds to each label's number of coded pixels those in `area` that are 1 in `coded`.
+    /// Counts the pixels of `area` that are 1 in `coded`, and adds them to their labels'
+    /// `Tally::coded`.
     pub fn add_coded(&mut self, area: Rect, coded: Option<&Raster<u8>>) -> Result<()> {
         let list = self.list(area, [0, 0])?;
         for (group, tally) in self.lists[list].groups().zip(&mut self.tallies) {

@@ -7,7 +7,7 @@ use crate::pipeline::{Region, Statistics, Table, Tile};
 /// The codes that occur in one table, ascending, each with its count.
 pub type Counts = Vec<(u32, u64)>;
 
-/// Takes a tile's codes for a table. They may have any value, whatever the table's length.
+/// A callback that takes a tile's codes for one table. The table's length does not limit the codes.
 pub type Take<'a> = dyn FnMut(Table, Raster<u32>) -> Result<()> + 'a;
 
 /// Makes every pass over a region, and counts what `code` hands over for each of its tables.
@@ -45,14 +45,15 @@ pub fn count(
     region.fold(&known, layout.halo(), || Ok(vec![Vec::new(); layout.tables.len()]), count_tile, merge_all)
 }
 
-/// Merges two lists that ascend by code. A code that is in both gets the `join` of its values.
+/// Merges `more` into `list`. Both must be sorted by code. A code that is in both gets the `join` of
+/// its two values.
 pub fn merge<T: Copy>(
     list: &mut Vec<(u32, T)>,
     more: impl IntoIterator<Item = (u32, T)>,
     join: impl Fn(T, T) -> T,
 ) {
     list.extend(more);
-    // A stable sort finds the two runs, and merges them in linear time.
+    // The stable sort detects the two sorted halves, and merges them in linear time.
     list.sort_by_key(|&(code, _)| code);
     list.dedup_by(|later, kept| {
         if later.0 == kept.0 {

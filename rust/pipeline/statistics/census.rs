@@ -1,4 +1,5 @@
-//! The extremes of a region's values, and how many lie beyond a guess at its tails.
+//! The first pass over a region. It finds the extremes of the values, and counts the pixels beyond a
+//! guess at the tails, which usually proves that none is wild: see [`super::wild`].
 
 use std::ops::AddAssign;
 
@@ -12,7 +13,7 @@ use crate::kernels::sums::{count, count_tails, extremes};
 /// All values are keys: see [`crate::image::Value`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Census {
-    /// The least is above the greatest if there are no pixels.
+    /// The least and the greatest key. If there are no pixels, the first is above the second.
     pub extremes: [i64; 2],
     pub pixels: usize,
     /// How many pixels are at most the lower key of the guess, and how many at least the upper.
@@ -33,7 +34,7 @@ impl Census {
             let keys = plane.read(area, |value| value.key)?;
             return Ok(Self::of_keys(&keys, inside.as_ref(), guess, Self::default().extremes, |key| key));
         };
-        // Sixteen bits hold these keys once they are centred, and four times as many fit a vector.
+        // Shifted into the range of `i16`, four times as many keys fit a vector.
         let middle = least - i64::from(i16::MIN);
         let centred = move |key: i64| (key as i16).wrapping_sub(middle as i16);
         let (keys, guess) =

@@ -12,7 +12,7 @@ use crate::kernels::counting;
 pub struct Sum {
     pub total: f64,
     pub count: usize,
-    /// The sum of squares about this tile's own mean, if a standard deviation is wanted.
+    /// The sum of squared deviations from this part's own mean, if a standard deviation is wanted.
     pub squares: f64,
 }
 
@@ -26,12 +26,12 @@ impl Sum {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
     pub census: Census,
-    /// Every tile's part of every mean, with the mean's index. Floats round, so these are added only
-    /// once all are known, and then in sorted order.
+    /// Every tile's part of every mean, with the mean's index. A sum of floats depends on its order, so
+    /// the parts are added only once all are known, and in sorted order.
     sums: Vec<(usize, Sum)>,
     /// For each quantile, the counts in the bins of its [`Search`].
     histograms: Vec<Vec<u64>>,
-    /// Bounding boxes.
+    /// The frames found so far: bounding boxes of coded pixels.
     pub boxes: Vec<Rect>,
 }
 
@@ -42,7 +42,8 @@ impl Findings {
         }
     }
 
-    /// Counts the `bins` of a search at the pixels of `area` that are 1 in `inside`.
+    /// Adds the pixels of `area` that are 1 in `inside` to the histogram of search `index`. `bins`
+    /// holds each pixel's bin.
     pub fn add_bins(
         &mut self,
         index: usize,
@@ -57,7 +58,7 @@ impl Findings {
         counting::histogram(&bins, area, self.histogram_mut(index, search)?)
     }
 
-    /// The counts in the bins of a search, to add to.
+    /// The histogram of search `index`, which starts as zeros.
     pub fn histogram_mut(&mut self, index: usize, search: Search) -> Result<&mut [u64]> {
         let histogram = slot(&mut self.histograms, index);
         if histogram.is_empty() {
@@ -87,7 +88,8 @@ impl Findings {
         self.histograms.get(index).map_or(&[], Vec::as_slice)
     }
 
-    /// Adds up the tiles' parts of one mean. The result's squares are about the mean of them all.
+    /// Adds up the tiles' parts of one mean. The result's `squares` are deviations from the overall
+    /// mean.
     pub fn sum(&mut self, index: usize) -> Sum {
         self.sums.sort_unstable_by_key(|&(index, sum)| {
             (index, sum.total.to_bits(), sum.count, sum.squares.to_bits())
@@ -101,7 +103,7 @@ impl Findings {
     }
 }
 
-/// The element at `index`, which is made if the vector is too short.
+/// The element at `index`. The vector is extended with defaults if it is too short.
 fn slot<T: Default>(values: &mut Vec<T>, index: usize) -> &mut T {
     if values.len() <= index {
         values.resize_with(index + 1, T::default);

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Statistic;
 
-/// The centre and the spread of a region's values, as [`super::Tile::values`] gives them.
+/// The mean and the spread of a region's values, in the unit of [`super::Tile::values`].
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Moments {
     pub mean: f64,

@@ -17,7 +17,7 @@ pub struct Search {
     pub least: i64,
     /// The greatest value of the range, less its least.
     span: u64,
-    /// A value's bin is its distance from `least`, without this many of its last bits.
+    /// A value's bin is `(value - least) >> shift`.
     shift: u32,
     /// Each pass finds this many bits of the quantile.
     digit: u32,
@@ -42,7 +42,8 @@ impl Search {
         (self.span >> self.shift) as usize + 1
     }
 
-    /// Whether the bins cover all the values, and each holds one value only.
+    /// Whether this is the first pass, whose bins cover all the values, and each bin holds a single
+    /// value.
     pub fn is_first_and_fine(self) -> bool {
         self.rank.is_none() && self.shift == 0
     }
@@ -54,8 +55,9 @@ impl Search {
         if distance <= self.span { (distance >> self.shift) as u32 } else { self.bins() as u32 }
     }
 
-    /// Counts the floats of `area` that are 1 in `inside`, for a search among the keys that
-    /// [`single_of_key`] takes. After the first pass few are in the range, and only those cost a store.
+    /// Adds to `counts` the floats of `area` that are 1 in `inside`. The search must be among 32-bit
+    /// keys: see [`single_of_key`]. After the first pass few values are in the range, and only those
+    /// cost a store.
     pub fn count_singles(
         self,
         values: &Raster<f32>,
@@ -77,7 +79,7 @@ impl Search {
         });
     }
 
-    /// Writes each value's bin, and returns a bit for each that says if it is in the range.
+    /// Writes the bin of each value in a block. Returns a bit mask of the values that are in the range.
     #[inline(always)]
     fn bins_of_block<S: Simd>(self, simd: S, values: &[f32], bins: &mut [u32; BLOCK]) -> u64 {
         let mut hits = 0;
@@ -95,8 +97,8 @@ impl Search {
         (self.span == 0).then_some(self.least)
     }
 
-    /// Shrinks the range to the bin that holds the quantile. `rank` gives the quantile's rank, from 0,
-    /// among so many values. Returns `None` if there are no values.
+    /// Shrinks the range to the bin that holds the quantile. `rank(n)` is the quantile's rank, counted
+    /// from 0, among `n` values. Returns `None` if there are no values.
     pub fn narrow(self, histogram: &[u64], rank: impl Fn(u64) -> u64) -> Option<Self> {
         let total = histogram.iter().sum::<u64>();
         let last = total.checked_sub(1)?;
@@ -111,7 +113,7 @@ impl Search {
     }
 }
 
-/// The float that has this key: a 32-bit integer that is ordered as the floats are.
+/// The float32 that has this key. Here a key is a 32-bit integer that sorts as the floats do.
 pub fn single_of_key(key: i64) -> f32 {
     f32::from_bits(if key < 0 { key as i32 ^ i32::MAX } else { key as i32 } as u32)
 }

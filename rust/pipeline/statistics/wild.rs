@@ -1,11 +1,12 @@
-//! Wild values: hot pixels and no-data markers, which would decide any mean over the region.
+//! Wild values: hot pixels and no-data markers, which would dominate any mean over the region.
 //!
-//! The *tails* of a region are its quantiles at 2% and 98%. A pixel is wild if it lies beyond a
-//! *fence*: farther outside the tails than 8 times their distance. If the tails are equal, none is.
-//! Wild pixels are clipped to the extremes of the rest.
+//! The *tails* of a region are its quantiles at 2% and 98%. A *fence* lies outside each tail, by 8
+//! times the distance between the tails, and a pixel beyond a fence is wild. If the tails are equal, no
+//! pixel is wild. Wild pixels are clipped to the extremes of the others.
 //!
-//! Finding the tails takes passes of its own. Nearly every image is spared them: a small sample gives
-//! a guess at two values inside the tails, and the [`Census`] proves that no pixel can be wild.
+//! Finding the tails takes extra passes, which nearly every image avoids. A small sample gives a guess
+//! at two values between the tails, and from that the [`Census`] can usually prove that no pixel is
+//! wild.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::{Census, Findings, Search};
 use crate::error::Result;
 use crate::image::{Dtype, Item, Rect, float_key};
 
-/// How many times the distance between the tails a fence lies outside them.
+/// A fence lies outside its tail by this many times the distance between the tails.
 const REACH: i32 = 8;
 
 /// The rank of the lower tail among `pixels` values. The upper is as far from the other end, so an
@@ -27,7 +28,7 @@ fn fences(dtype: Dtype, tails: [i64; 2]) -> Option<[i64; 2]> {
     if dtype.is_float() {
         let [low, high] = tails.map(|key| dtype.real(key));
         let reach = f64::from(REACH) * (high - low);
-        // Written so, a fence at zero has both signs of zero inside it.
+        // This form makes a lower fence of zero -0.0, so that both zeros lie inside it.
         (low < high).then(|| [-(reach - low), high + reach].map(float_key))
     } else {
         let [low, high] = tails.map(i128::from);
@@ -46,7 +47,7 @@ pub fn guess(item: &Item, bounds: Rect) -> [i64; 2] {
     let (mut keys, mut len) = ([0; SAMPLES], 0);
     let wanted = (bounds.area() / 16).clamp(1, SAMPLES) as u64;
     for k in 1..=wanted {
-        // Steps of irrational shares of the height and the width cover the rectangle evenly.
+        // Stepping by irrational fractions of the height and the width covers the rectangle evenly.
         let along =
             |step: u64, side: usize| ((u128::from(k.wrapping_mul(step)) * side as u128) >> 64) as isize;
         let y = bounds.top + along(0xc13f_a9a9_02a6_328f, bounds.height());
@@ -58,14 +59,14 @@ pub fn guess(item: &Item, bounds: Rect) -> [i64; 2] {
     let keys = &mut keys[..len.max(1)];
     let (last, rank) = (keys.len() - 1, (keys.len() / 16 + 2).min((keys.len() - 1) / 2));
     let mut pair = |rank: usize| [rank, last - rank].map(|rank| *keys.select_nth_unstable(rank).1);
-    // On a page that is mostly blank, only the sample's extremes differ.
+    // If the two keys are equal, as on a mostly blank page, use the sample's extremes.
     Some(pair(rank)).filter(|[low, high]| low < high).unwrap_or_else(|| pair(0))
 }
 
 /// How far the search for wild values has come.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Wild {
-    /// The tails are being searched for, among keys without their spare bits.
+    /// The tails are being searched for, among keys with their [`Dtype::spare_bits`] shifted out.
     Searching([Search; 2]),
     /// Some pixels may lie beyond these fences. The extremes of the rest are still to be found.
     Fenced([i64; 2]),
@@ -80,8 +81,9 @@ impl Wild {
         Self::Searching([Search::new(extremes.map(|key| key >> dtype.spare_bits()), digit); 2])
     }
 
-    /// As [`Self::new`], unless the census proves that no pixel is wild. It does if the tails lie
-    /// beyond the guess, and the extremes lie within even the guess's fences.
+    /// As [`Self::new`], unless the census proves that no pixel is wild. If the guess lies between the
+    /// tails, its fences lie inside the true ones. No pixel is then wild if the extremes are inside the
+    /// guess's fences.
     pub fn after_census(dtype: Dtype, census: Census, guess: Option<[i64; 2]>, digit: u32) -> Self {
         let [least, greatest] = census.extremes;
         let is_inside_tails =
@@ -93,7 +95,8 @@ impl Wild {
         }
     }
 
-    /// Counts the region's pixels in `area` for the search. The first pass serves both tails.
+    /// Counts the region's pixels in `area` for both searches. While those have the same range, as in
+    /// the first pass, they share one histogram.
     pub fn count(searches: [Search; 2], item: &Item, area: Rect, findings: &mut Findings) -> Result<()> {
         let (inside, spare) = (item.inside(area)?, item.plane.dtype.spare_bits());
         for (index, search) in
@@ -116,11 +119,12 @@ impl Wild {
         let (Some(low), Some(high)) = (lower.found(), upper.found()) else {
             return Self::Searching([lower, upper]);
         };
-        // The spare bits of a negative float's key are ones.
+        // Restore a key's spare bits, which are ones for a negative float.
         let key = |short: i64| short << dtype.spare_bits() | short >> 63 & ((1 << dtype.spare_bits()) - 1);
         match fences(dtype, [key(low), key(high)]) {
             Some([low, high]) if low <= extremes[0] && extremes[1] <= high => Self::None,
-            // A first histogram with a bin for each value also shows the extremes of the rest.
+            // If the first histogram has a bin for each value, it also shows the extremes of the pixels
+            // that are not wild, which saves a pass.
             Some([low, high]) if shared && searches[0].is_first_and_fine() => {
                 let bins = findings.histogram(0).iter().enumerate().filter(|(_, count)| **count > 0);
                 let keys = bins.map(|(bin, _)| key(searches[0].least + bin as i64));

@@ -1,8 +1,9 @@
-//! One block of a volume, laid out as a single raster.
+//! A brick: one box of a volume, laid out as a single raster. It is to a volume what a tile is to an
+//! image.
 //!
 //! A brick's slices follow one another down the raster. A step along any of the three axes is then a
-//! constant distance in it, so the kernels of planes can sample rings in every orientation, and nothing
-//! is transposed.
+//! constant distance in the raster, so the two-dimensional kernels can sample rings in every plane, and
+//! nothing is transposed.
 
 use std::ops::Range;
 
@@ -50,11 +51,11 @@ pub fn cores(
     whole: Cuboid,
     halo: [usize; 3],
 ) -> impl Iterator<Item = Cuboid> + Send + use<> {
-    /// A brick of this many voxels, and its codes, stay in the second cache.
+    /// A brick of this many voxels, and its codes, stay in the L2 cache.
     const VOXELS: usize = 1 << 17;
     let [slices, rows, cols] = whole.shape();
     let mut least = halo.map(|halo| (8 * halo).min(64));
-    // In Fortran order a cache line holds many slices, and should be read only once.
+    // In Fortran order one cache line spans many slices. A deep brick reads each line only once.
     if volume.voxels.stride.abs() < volume.voxels.first.strides[1].abs() {
         least[0] = 64;
     }
@@ -79,7 +80,8 @@ pub struct Brick {
 }
 
 impl Brick {
-    /// Reads the region alone. Returns `None` if the brick lies outside it.
+    /// Reads the brick's mask, but not yet its voxels. Returns `None` if the brick lies outside the
+    /// region.
     pub fn new(volume: &Volume, core: Cuboid, halo: [usize; 3]) -> Result<Option<Self>> {
         let bounds = core.grow(halo).intersect(volume.bounds).intersect(volume.voxels.cuboid());
         let [slices, rows, cols] = bounds.shape();
@@ -100,7 +102,8 @@ impl Brick {
         Ok(Some(brick))
     }
 
-    /// Copies the brick's part of a volume, as the packed bytes of a plane of this type.
+    /// Copies the brick's part of `stack`. Returns packed bytes in the layout of the brick's rasters,
+    /// and their type.
     pub fn copy(&self, stack: &Stack) -> Result<(Buffer<u8>, Dtype)> {
         let (dtype, area) = (stack.first.dtype, self.bounds.rect);
         let mut bytes = Buffer::new(self.rect.area() * dtype.size())?;
@@ -118,7 +121,7 @@ impl Brick {
         Survey::of(&item, workers.alone())?.pixels(&item.plane, self.rect)
     }
 
-    /// What is added to a pixel's coordinates in slice `z` to give its place in the rasters.
+    /// The offset from a voxel's row and column in slice `z` to its coordinates in the brick's rasters.
     pub fn shift(&self, z: isize) -> Offset {
         let area = self.bounds.rect;
         [(z - self.bounds.front) * area.height() as isize - area.top, -area.left]
@@ -129,7 +132,7 @@ impl Brick {
         self.core.intersect(self.bounds.shrink(margins))
     }
 
-    /// The rectangle of the rasters from the first voxel of `part` to its last.
+    /// The bounding box, in the brick's rasters, of all the slices of `part`.
     pub fn span(&self, part: Cuboid) -> Rect {
         let Range { start, end } = part.slices();
         if part.is_empty() {

@@ -1,7 +1,7 @@
 //! LBP on Three Orthogonal Planes (Zhao and Pietikäinen, 2007), for volumes and video.
 //!
-//! A volume is read in bricks, as an image is in tiles. Their counts go to the same tallies and the
-//! same ledger of labels, and merge in the same way.
+//! A volume is read in bricks, as an image is read in tiles. The counts go into a [`Tally`], or a
+//! [`Ledger`] for labels, as an image's do.
 
 mod brick;
 
@@ -27,7 +27,7 @@ use crate::kernels::ring::Ring;
 use crate::kernels::{counting, sums};
 use crate::parallel::Workers;
 
-/// The axes of each plane's rows and columns, and its name.
+/// For each plane: the volume's axes that serve as its rows and columns, and its name.
 const PLANES: [([usize; 2], &str); 3] = [([1, 2], "yx"), ([0, 2], "zx"), ([0, 1], "zy")];
 
 pub struct Top {
@@ -45,7 +45,8 @@ struct Scale {
 }
 
 impl Top {
-    /// Each ring has a number of samples, a radius for its name, and that radius in voxels along each axis.
+    /// Each ring is its number of samples, the radius that its feature names show, and its radius in
+    /// voxels along each axis.
     pub fn new(rings: &[(usize, f64, [f64; 3])], method: Method, normalize: bool) -> Result<Self> {
         check_bins(rings.iter().map(|ring| 3.0 * Bins::count(method, ring.0)).sum())?;
         let mut layout = Layout::new(rings.iter().map(|ring| 6 * ring.0).sum());
@@ -96,8 +97,9 @@ impl Top {
         Finisher { layout: &self.layout, descriptor: None, too_small: error }
     }
 
-    /// The frames of a region that fills `bounds`. A frame is the bounding box of a scale's coded voxels,
-    /// kept as two rectangles: its rows and columns, and then its slices as the rows of one column.
+    /// The frames of a region that fills `bounds`. A frame is the bounding box of one scale's coded
+    /// voxels. It is stored as two rectangles: the first has its rows and columns, and the second is
+    /// one column wide and has its slices as rows.
     pub fn frames(&self, bounds: Cuboid) -> Vec<Rect> {
         let frames = self.scales.iter().map(|scale| bounds.shrink(scale.margins));
         frames.flat_map(|frame| [frame.rect, Rect::new(frame.front..frame.back, 0..1)]).collect()
@@ -212,7 +214,8 @@ impl Top {
         self.scales.iter().max_by_key(|scale| scale.margins).unwrap_or(&self.scales[0])
     }
 
-    /// The bin of each voxel of the brick in one plane, or the number of bins where it has no code.
+    /// Each voxel's bin for the ring in one plane. A voxel that is 0 in `coded` gets the number of
+    /// bins.
     fn bins<T: Code>(
         &self,
         brick: &Brick,
@@ -230,7 +233,7 @@ impl Top {
         Ok(codes)
     }
 
-    /// As [`Workers::fold`], over each brick of `core` that meets the region.
+    /// As [`Workers::fold`], over each brick of `core` that overlaps the region.
     fn fold<S: Send>(
         &self,
         volume: &Volume,
