@@ -19,7 +19,7 @@ pub fn method(name: &str) -> PyResult<Method> {
     Method::ALL.into_iter().find(|method| method.name() == name).ok_or_else(unknown)
 }
 
-/// The samples around a pixel. Finding their weights takes a while, so Python keeps these.
+/// A ring of samples. Finding their weights takes a while, so Python caches these objects.
 #[pyclass(frozen, name = "Ring", module = "sklbp._core")]
 pub struct PyRing(pub Arc<Ring>);
 
@@ -56,7 +56,8 @@ fn shared(rings: &PyRings) -> Rings {
     rings.iter().map(|ring| ring.get().0.clone()).collect()
 }
 
-/// `smoothing` is the number of levels, and the sigma and the width of the Gaussian between them.
+/// `smoothing` is `(levels, sigma, kernel_size)`: the number of levels, and the Gaussian that leads
+/// from one to the next.
 pub fn scale_selective(
     rings: &PyRings,
     smoothing: (usize, f64, usize),
@@ -112,14 +113,15 @@ impl Plan {
         }
     }
 
-    /// How far beyond a pixel its votes may depend on the image, along each axis.
+    /// Along each axis, how far from a pixel the image can affect that pixel's votes.
     #[getter]
     fn halo(&self) -> Vec<usize> {
         self.margins().iter().map(|margin| margin + self.layout().halo() - self.layout().margin()).collect()
     }
 
     fn names(&self) -> PyResult<Vec<String>> {
-        // Building strings cannot fail softly, so first see that they would fit.
+        // A failed allocation of a string would abort the process, so first check that the names would
+        // fit.
         std::hint::black_box(room_for::<[u8; 256]>(self.bins())?);
         Ok(self.layout().names())
     }
@@ -171,7 +173,7 @@ impl Plan {
         plan(descriptors::Surface::new(shared(&rings)))
     }
 
-    /// `parts` says whether there are differences, and whether there are patterns.
+    /// `parts` is `[differences, patterns]`: whether to include each of those kinds of feature.
     #[staticmethod]
     fn dense(
         rings: PyRings,

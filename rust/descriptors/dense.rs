@@ -1,7 +1,8 @@
 //! Features for small windows: brightness, contrast, orientation and pattern at several scales.
 //!
 //! Unlike the other descriptors, this one measures nothing over the region. Its units come from
-//! reference images, so a dim or flat image looks dim or flat, and wild pixels are not clipped.
+//! reference images, so an image that is darker or flatter than those gets different features. Wild
+//! pixels are not clipped.
 
 use std::sync::Arc;
 
@@ -16,10 +17,10 @@ use crate::pipeline::statistics::Moments;
 use crate::pipeline::{Averages, Counter, Descriptor, Layout, Names, Statistics, Table, Tile};
 use crate::simd::inlined;
 
-/// Signed values get half the range of an average on each side of zero.
+/// The least value of a signed average, which centres its 16-bit range on zero.
 const LEAST: f32 = -32768.0 * Averages::STEP;
 
-/// Which features follow each scale's level and extremes.
+/// The optional features. Every scale also has its level and its extremes.
 #[derive(Clone, Copy)]
 pub struct Parts {
     pub differences: bool,
@@ -33,17 +34,17 @@ pub struct Dense {
 }
 
 struct Scale {
-    /// It has eight samples and a whole radius.
+    /// A ring of eight samples, with an integer radius.
     ring: Arc<Ring>,
-    /// The unit of differences: the reference's typical contrast, in spreads.
+    /// The unit of differences: the reference images' typical contrast, after they are standardised.
     contrast: f32,
     /// The smoothed image.
     level: Averages,
     /// The least and the greatest difference of a sample from the centre.
     extremes: Averages,
-    /// The sizes of the first differences along four axes, and then of the second ones.
+    /// The absolute first differences along four axes, and then the absolute second differences.
     differences: Option<Averages>,
-    /// The `nri_uniform` codes, and the `uniform` codes joint with four grades of contrast.
+    /// The `nri_uniform` codes, and the `uniform` codes joined with four grades of contrast.
     patterns: Option<[Table; 2]>,
 }
 
@@ -73,7 +74,7 @@ impl Dense {
 }
 
 impl Scale {
-    /// `image` is smoothed for this scale.
+    /// `image` must already be smoothed for this scale.
     fn count(&self, image: &Raster<f32>, tile: &Tile, counter: &mut Counter) -> Result<()> {
         let Self { ref ring, contrast, level, extremes, .. } = *self;
         let (area, gain) = (tile.area(ring.margin()), contrast.recip());
@@ -119,7 +120,7 @@ impl Scale {
 fn extremes_of(d: [f32; 8]) -> [f32; 2] {
     let [mut least, mut greatest] = [d[0]; 2];
     for d in d {
-        // Comparisons become single vector instructions, which `min` and `max` do not.
+        // Each of these compiles to one vector instruction, which `min` and `max` do not.
         least = if d < least { d } else { least };
         greatest = if d > greatest { d } else { greatest };
     }

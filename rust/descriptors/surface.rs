@@ -25,7 +25,7 @@ pub struct Surface {
 }
 
 struct Scale {
-    /// It has eight samples and a whole radius.
+    /// A ring of eight samples, with an integer radius.
     ring: Arc<Ring>,
     /// The mean of the contrast's square root.
     root_contrast: Statistic,
@@ -86,21 +86,22 @@ fn mean_of(d: [f32; 8]) -> f32 {
     (((d[0] + d[4]) + (d[2] + d[6])) + ((d[1] + d[5]) + (d[3] + d[7]))) / 8.0
 }
 
-/// The mean magnitude of the differences, or 0 if that is a tie.
+/// The mean of `|d|`, or 0 if that is within rounding error of zero.
 #[inline(always)]
 fn contrast(centre: f32, mut d: [f32; 8]) -> f32 {
     d.iter_mut().for_each(|d| *d = d.abs());
     if mean_of(d) > Smoothed::slack(centre) { mean_of(d) } else { 0.0 }
 }
 
-/// The image, smoothed in proportion to the ring's radius, or `None` if it is to stay as it is.
+/// The image, smoothed in proportion to the ring's radius, or `None` for a radius of 1, which needs
+/// none.
 pub(super) fn smoothed_for(ring: &Ring, tile: &Tile, image: &Raster<f32>) -> Result<Option<Raster<f32>>> {
     tile.check()?;
     let gaussian = Filter::gaussian(ring.radius / 3.0, ring.margin());
     (ring.margin() > 1).then(|| tile.smoother(&gaussian)?.smooth(image)).transpose()
 }
 
-/// The bits `[d_p >= floor]`.
+/// The pattern whose bit `p` is `d[p] >= floor`.
 #[inline(always)]
 pub(super) fn pattern(d: [f32; 8], floor: f32) -> u32 {
     let mut bits = 0;
@@ -120,8 +121,9 @@ pub(super) fn quantise<const N: usize>(value: f32, unit: f32, edges: [f32; N]) -
     level
 }
 
-/// Returns four bytes, and the contrast. The bytes are the pattern against the centre, the pattern
-/// against the ring's mean, the shape code without its contrast, and whether the centre is bright.
+/// Returns four bytes packed in a `u32`, and the contrast. From the lowest, the bytes are: the pattern
+/// of samples that reach the centre, the pattern of those that reach the ring's mean, the shape code
+/// without its contrast, and whether the centre reaches the region's mean.
 #[inline(always)]
 fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
     let tie = Smoothed::slack(centre);
@@ -129,7 +131,8 @@ fn describe_pixel(centre: f32, d: [f32; 8]) -> (u32, f32) {
     let mean = mean_of(d);
     let order = pattern(d, -tie) | pattern(d, mean - tie) << 8 | u32::from(centre >= -tie) << 24;
 
-    // The ring's harmonics 0, 1 and 2 are the surface's mean curvature, its slope and its saddle.
+    // Harmonics 0, 1 and 2 round the ring measure the surface's mean curvature, its slope, and how
+    // saddle-shaped it is.
     let (rising, falling) = (d[1] - d[5], d[3] - d[7]);
     let slope = length(
         d[0] - d[4] + FRAC_1_SQRT_2 * (rising - falling),
@@ -159,7 +162,7 @@ impl Descriptor for Surface {
                 .zip(pixels.iter())
                 .try_for_each(|(scale, (_, contrasts))| add(scale, contrasts));
         }
-        // The codes would be thrown away, so only the contrast is computed.
+        // This tile cannot cache its codes for the counting pass, so only the contrast is computed.
         let image = tile.standardised(statistics.moments)?;
         let contrast = inlined!(|centre, d| (0u8, contrast(centre, d)));
         self.scales.iter().try_for_each(|scale| add(scale, &scale.map(tile, &image, contrast)?.1))
@@ -175,7 +178,8 @@ impl Descriptor for Surface {
             order.update(bytes, |code, bytes| (2 * code).wrapping_add((bytes >> 24) as u8));
             counter.histogram(scale.order.0, &mut order)?;
 
-            // The typical contrast is the square of its mean root, so that a few strong edges do not decide it.
+            // The typical contrast is the squared mean of its square root, which a few strong edges
+            // cannot dominate.
             let typical = lowered(statistics[scale.root_contrast].powi(2)) as f32;
             let mut shape =
                 contrasts.map(move |contrast| quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16)?;
@@ -187,7 +191,7 @@ impl Descriptor for Surface {
     }
 
     /// The features are square roots of shares, so that Euclidean distances suit them. Coarse scales
-    /// have fewer independent pixels, and weigh less.
+    /// have fewer independent pixels, and so get less weight.
     fn finish(&self, counts: &[u64], features: &mut [f64]) {
         for scale in &self.scales {
             let weight = scale.ring.radius.sqrt().sqrt().recip();
@@ -202,8 +206,9 @@ impl Descriptor for Surface {
     }
 }
 
-/// For each length of a run of ones, writes how strongly it prefers one axis, and how strongly two,
-/// whichever they are. Those are the harmonics 2 and 4 of the roots of its shares over the eight turns.
+/// For each length of a run of ones, writes how strongly such patterns prefer one axis, and how
+/// strongly two perpendicular axes, whichever those are. The two measures are the magnitudes of
+/// harmonics 2 and 4 of the square roots of the shares of the pattern's eight rotations.
 #[inline(always)]
 fn directions(patterns: &[u64], weight: f64, out: &mut [f64]) {
     let total = patterns.iter().sum::<u64>() as f64;

@@ -1,8 +1,9 @@
 //! Counts in windows that slide along a row, at a cost that does not grow with their size.
 //!
-//! The columns of pixels are grouped into strips, each with counters of its own. A window's counts are
-//! those of the window before, plus the strips that enter, less those that leave. A bin of `u16::MAX`
-//! stands for no vote.
+//! A pixel's *vote* is the bin that it adds to, or `u16::MAX` for none. The columns of pixels are
+//! grouped into *strips*, each with counters of its own. A window's counts are those of the previous
+//! window, plus the strips that enter, minus those that leave. An *entry* is one window's place in the
+//! result.
 
 use std::ops::Range;
 
@@ -13,21 +14,23 @@ use crate::error::Result;
 use crate::image::Buffer;
 use crate::simd::{inlined, level, load, store, vectorized};
 
-/// Bins that slide together. The usual ten then take one pass over the result.
+/// The number of bins in a group, which slides as one vector. The usual ten bins then take one pass
+/// over the result.
 const LANES: usize = 16;
 
-/// Runs of columns that no window's edge passes through.
+/// A division of the columns into strips, such that every window is made of whole strips.
 pub struct Strips {
     /// The strip of each column.
     of_column: Vec<u32>,
     /// The strips of each window.
     spans: Vec<Range<usize>>,
-    /// The windows that are the one before, moved by one strip, and are not among the last few.
+    /// A range of windows in which each is the previous one, moved by one strip. They get a faster
+    /// loop, which writes whole vectors, so the last `LANES` windows are never included.
     steady: Range<usize>,
 }
 
 impl Strips {
-    /// `spans` are the windows' columns, ascending. No strip will have more than `widest`.
+    /// `spans` are the windows' ranges of columns, in ascending order. No strip is wider than `widest`.
     pub fn new(spans: &[Range<usize>], widest: usize) -> Self {
         let width = spans.last().map_or(0, |span| span.end);
         let mut is_edge = vec![false; width + 1];
@@ -53,24 +56,24 @@ impl Strips {
         self.of_column[self.of_column.len() - 1] as usize
     }
 
-    /// The strip of each of `len` columns.
+    /// The strip of each of the `len` columns from `first` on.
     pub fn of_columns(&self, first: usize, len: usize) -> &[u32] {
         &self.of_column[first..][..len]
     }
 }
 
-/// The place of a vote among `bins` counters, or the spare one after them if there is no vote.
+/// The index of a vote's counter, `first + bin`. A missing vote gets the spare counter at index `bins`.
 #[inline(always)]
 fn counter_of(bin: u16, first: usize, bins: usize) -> usize {
-    // In a table that 16 bits reach, a minimum does this without a branch.
+    // If the table has fewer than 2^16 bins, `min` alone handles a missing vote, without a branch.
     if bins <= u16::MAX.into() || bin != u16::MAX { (first + usize::from(bin)).min(bins) } else { bins }
 }
 
 /// 16-bit counters for each strip, for a table that gets one vote from each coded pixel.
 pub struct ShareColumns {
-    /// The first `LANES` bins of every strip, then the next.
+    /// The first group of `LANES` bins for every strip, then the second group, and so on.
     counts: Buffer<[u16; LANES]>,
-    /// What adds one to each of the first bins, and then what takes one away.
+    /// For each bin of the first group, the vector that adds 1 to it; then the vectors that subtract 1.
     steps: Buffer<[u16; LANES]>,
     strips: usize,
     bins: usize,
@@ -79,8 +82,8 @@ pub struct ShareColumns {
 impl ShareColumns {
     /// The most columns that a strip of this height should have, for this many bins.
     pub fn widest(bins: usize, height: usize) -> usize {
-        // Few bins are quickest to add a column at a time. Otherwise the only limit is that the
-        // difference of two counts must fit 16 bits.
+        // With few bins, strips of one column are fastest: see `add`. Otherwise the only limit is that
+        // the difference of two strips' counts must fit an `i16`.
         if bins < LANES { 1 } else { i16::MAX as usize / height }
     }
 
@@ -108,14 +111,17 @@ impl ShareColumns {
         }
     }
 
-    /// What turns counts into shares. It errs upwards, so that a full bin can be clamped to exactly 1.
+    /// The factor that turns counts into shares of `total`, or NaN for a total of 0. It is rounded up,
+    /// so that a bin with every vote can be clamped to exactly 1.
     pub fn gain(total: u32) -> f32 {
         if total == 0 { f32::NAN } else { (total as f32).recip().next_up() }
     }
 
-    /// Writes each window's counts times its gain, `stride` values apart. What lies between is kept.
+    /// Writes each window's counts times its gain. Windows start `stride` values apart in `out`, and
+    /// the values between them are left unchanged.
     pub fn write(&self, strips: &Strips, gains: &[f32], stride: usize, out: &mut [f32]) {
-        // If nothing lies between, the last group of bins may overshoot into the next entry. It goes first.
+        // If the entries have no gaps, the last group of bins may overshoot into the next entry. It is
+        // written first, so that the first group overwrites the excess.
         dispatch!(level(), simd => for group in (0..self.bins.div_ceil(LANES)).rev() {
             let (columns, out) = (&self.counts[group * self.strips..][..self.strips], &mut out[group * LANES..]);
             match self.bins - group * LANES {
@@ -123,7 +129,8 @@ impl ShareColumns {
                 _ => slide::<_, false>(simd, columns, strips, gains, (stride, LANES), out),
             }
         });
-        // What `min` makes of NaN depends on the CPU.
+        // Windows with a NaN gain are filled in here, because what `min` makes of NaN depends on the
+        // CPU.
         if vectorized(inlined!(|| gains.iter().fold(false, |any, gain| any | gain.is_nan()))) {
             let entries = out.chunks_mut(stride).zip(gains);
             entries
@@ -195,18 +202,18 @@ fn add_steps<S: Simd>(simd: S, columns: &mut [[u16; LANES]], votes: &[u16], step
     }
 }
 
-/// The sums of some 16-bit values over each column of pixels. With under 2^15 rows they fit 32 bits.
+/// The sums of several 16-bit values over each column of pixels. With under 2^15 rows they fit 32 bits.
 pub struct SumColumns {
     /// Every column of the first value, then those of the next.
     sums: Buffer<u32>,
-    /// Scratch: one value's sum over all the columns before each.
+    /// Scratch for one value's prefix sums: the total of all the columns before each column.
     before: Buffer<i64>,
     width: usize,
 }
 
 impl SumColumns {
     pub fn new(width: usize, values: usize) -> Result<Self> {
-        // Without any column, each value still needs a turn in `write`.
+        // Even with no columns, `write` needs a chunk of `sums` for each value.
         let width = width.max(1);
         Ok(Self { sums: Buffer::filled(width * values, 0)?, before: Buffer::filled(width + 1, 0)?, width })
     }
@@ -219,7 +226,8 @@ impl SumColumns {
         }));
     }
 
-    /// Writes `decode` of each window's sums times its gain. Windows are `stride` values apart.
+    /// For each window and value, writes `decode(sum * gain)`. Windows start `stride` values apart in
+    /// `out`.
     pub fn write(
         &mut self,
         spans: &[Range<usize>],
@@ -242,7 +250,7 @@ impl SumColumns {
     }
 }
 
-/// 64-bit counters for each strip, for a table that gets any votes.
+/// 64-bit counters for each strip, for a table whose votes may be weighted, or several for each pixel.
 pub struct WideColumns {
     /// Every bin of the first strip and a spare counter, then those of the next.
     counts: Buffer<u64>,
@@ -269,7 +277,8 @@ impl WideColumns {
                 .zip(weights)
                 .for_each(|((&strip, &vote), &weight)| add(strip, vote, sign * i64::from(weight)));
         }
-        // Neighbours often share a counter, and would wait for each other. So two halves take turns.
+        // Neighbouring votes often share a counter, and their increments would wait for each other. So
+        // the two halves of the row are interleaved.
         let half = votes.len() / 2;
         let (left, right) = (strips[..half].iter().zip(votes), strips[half..].iter().zip(&votes[half..]));
         for (left, right) in left.zip(right) {
@@ -281,7 +290,8 @@ impl WideColumns {
         }
     }
 
-    /// Turns the `sums` of the window before `entry`, or zeros for the first, into those of its own.
+    /// Updates `sums` to the counts of window `entry`. It must hold those of the previous window, or
+    /// zeros for the first.
     pub fn slide(&self, strips: &Strips, entry: usize, sums: &mut [u64]) {
         let (held, span) =
             (if entry == 0 { 0..0 } else { strips.spans[entry - 1].clone() }, strips.spans[entry].clone());

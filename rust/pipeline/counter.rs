@@ -1,4 +1,5 @@
-//! Where a descriptor hands over a tile's codes. It never learns what the cells are.
+//! Takes a tile's codes from a descriptor and counts them into cells, so that the descriptor need not
+//! know what kind of cells there are.
 
 use super::votes::{Amounts, Votes};
 use super::{Averages, Grid, Table, Tile};
@@ -11,12 +12,13 @@ use crate::kernels::counting;
 pub struct Counter<'a> {
     tile: &'a Tile<'a>,
     sink: Sink<'a>,
-    /// Where averaged values go, if the cells can add them up without a bin for each pixel.
+    /// Collects the values to be averaged, if the cells can sum them directly. Otherwise they are
+    /// counted as the weights of votes.
     pub(super) amounts: Option<&'a mut Vec<Amounts>>,
 }
 
 enum Sink<'a> {
-    /// Rectangles are counted at once, by kernels that take two pairs at each increment.
+    /// The cells of a grid are rectangles, which the counting kernels take directly.
     Grid(Rectangles<'a>),
     /// Cells of any other shape get a vote from each pixel.
     Votes(&'a mut dyn FnMut(Votes) -> Result<()>),
@@ -26,12 +28,13 @@ struct Rectangles<'a> {
     grid: Grid,
     /// For each table, the rectangle that the grid cuts up.
     frames: &'a [Rect],
-    /// Every table of the first cell, then of the next.
+    /// The counters of every table of the first cell, then those of the next cell, and so on.
     counts: &'a mut [u64],
 }
 
 impl Rectangles<'_> {
-    /// Calls `count` with the rectangle and the table of each cell that meets `area`.
+    /// Calls `count` for each cell that overlaps `area`, with the cell's rectangle and its counters of
+    /// `table`.
     fn each(
         &mut self,
         table: Table,
@@ -53,7 +56,8 @@ impl<'a> Counter<'a> {
         Self { tile, sink: Sink::Votes(take), amounts: None }
     }
 
-    /// Counts codes that are below the table's length. `T` must hold that length too.
+    /// Counts codes that are below the table's length. `T` must hold that length too, because pixels
+    /// that are not coded are set to it.
     pub fn histogram<T: Code>(&mut self, table: Table, codes: &mut Raster<T>) -> Result<()> {
         let own = self.blank_uncoded(codes, table.margin, table.len)?;
         match &mut self.sink {
@@ -83,7 +87,8 @@ impl<'a> Counter<'a> {
         }
     }
 
-    /// Adds up each of the values, which [`Averages::encode`] has made.
+    /// Adds each raster of `values` to its own sum in the table. The values come from
+    /// [`Averages::encode`].
     pub fn averages(
         &mut self,
         Averages { table, .. }: Averages,
@@ -156,8 +161,9 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
-    /// As [`Self::pairs`], where the table's margin reaches past both pixels. A pair then counts if its
-    /// first pixel is coded, in that pixel's cell. The two offsets' matrices begin at the bin `start`.
+    /// As [`Self::pairs`], for a table whose margin is wide enough to cover both pixels of a pair. A
+    /// pair then counts if its first pixel is coded, and in that pixel's cell. The two offsets'
+    /// matrices follow one another from bin `start` of the table.
     pub fn pairs_from_coded(
         &mut self,
         (table, start): (Table, usize),

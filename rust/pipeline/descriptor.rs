@@ -23,7 +23,7 @@ pub trait Descriptor: Send + Sync {
     fn finish(&self, _counts: &[u64], _features: &mut [f64]) {}
 }
 
-/// Takes one tile's parts of a descriptor's statistics.
+/// Collects one tile's contributions to a descriptor's statistics.
 pub struct Gauge<'a> {
     pub(super) tile: &'a Tile<'a>,
     /// For each statistic that is a quantile, how far it has been narrowed down.
@@ -56,7 +56,7 @@ impl Gauge<'_> {
 /// Turns the counts of a cell into its features.
 pub struct Finisher<'a> {
     pub layout: &'a Layout,
-    /// What writes the layout's blocks, if it has any.
+    /// The descriptor whose `finish` writes the remaining blocks, if there are any.
     pub descriptor: Option<&'a dyn Descriptor>,
     /// The error for a region that is too small to have every feature.
     pub too_small: Error,
@@ -89,15 +89,16 @@ impl Finisher<'_> {
     }
 }
 
-/// A count as a float, in a form that vectors can compute: AVX2 cannot convert 64-bit integers.
+/// Converts a count to a float in a way that vectorises. AVX2 cannot convert 64-bit integers directly.
 #[inline(always)]
 pub fn as_float(count: u64) -> f64 {
-    // As the fraction of 2^84 or of 2^52, half of the count keeps its value.
+    // Placing a 32-bit half in the mantissa of 2^84 or 2^52, and subtracting that power, converts it
+    // exactly.
     let half = |bits: u64, power: f64| f64::from_bits(bits | power.to_bits()) - power;
     half(count >> 32, (1u128 << 84) as f64) + half(count & 0xffff_ffff, (1u64 << 52) as f64)
 }
 
-/// Writes the counts divided by their sum, which is NaN if there are none.
+/// Writes each count's share: the count divided by the sum of all. The shares are NaN if that sum is 0.
 pub fn shares(counts: &[u64], out: &mut [f64]) {
     vectorized(inlined!(move || {
         let total = counts.iter().sum::<u64>() as f64;

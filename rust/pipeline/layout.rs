@@ -9,7 +9,8 @@ use std::sync::Arc;
 use crate::error::{Error, Result, check_bins};
 use crate::kernels::bins::Bins;
 
-/// A run of counters. It takes the pixels that are coded at its margin.
+/// A range of counters, such as one ring's histogram. It counts the pixels that are coded at its
+/// margin.
 #[derive(Clone, Copy)]
 pub struct Table {
     /// The table's place among the layout's tables.
@@ -20,7 +21,7 @@ pub struct Table {
     pub len: usize,
 }
 
-/// A run of features.
+/// A range of features whose names share a prefix.
 #[derive(Clone, Copy)]
 pub struct Block {
     pub start: usize,
@@ -33,7 +34,7 @@ pub struct Block {
 pub struct Averages {
     pub table: Table,
     pub block: Block,
-    /// The value that the whole number 0 stands for.
+    /// The value that is encoded as 0.
     pub least: f32,
 }
 
@@ -41,10 +42,12 @@ impl Averages {
     /// Values are rounded to multiples of this, so that their sums do not depend on the order of adding.
     pub const STEP: f32 = 1.0 / 512.0;
 
-    /// The whole number for a value. Values beyond the range of 16 bits saturate.
+    /// Encodes a value as its number of steps above `least`. Values beyond the range of 16 bits
+    /// saturate.
     #[inline(always)]
     pub fn encode(self, value: f32) -> u16 {
-        // Adding 2^23 moves the rounded number to the last bits. A cast would not be vectorised.
+        // Adding 2^23 rounds the number and puts it in the low bits of the float. A cast would not be
+        // vectorised.
         let steps = (value / Self::STEP - self.least / Self::STEP).clamp(0.0, u16::MAX.into());
         (steps + (1 << 23) as f32).to_bits() as u16
     }
@@ -76,7 +79,7 @@ pub struct Statistic {
     pub index: usize,
     /// The pass that measures it, counted from 0. A pass can use what earlier ones found.
     pub pass: usize,
-    /// For a quantile: its rank, counted from 0, among so many values.
+    /// For a quantile, the function that gives its rank, counted from 0, from the number of values.
     pub rank: Option<fn(u64) -> u64>,
 }
 
@@ -85,7 +88,7 @@ pub struct Statistic {
 pub enum Spread {
     /// The mean absolute deviation from the mean.
     MeanAbsolute,
-    /// The standard deviation, over n - 1.
+    /// The standard deviation, with the divisor n - 1.
     Standard,
 }
 
@@ -123,9 +126,9 @@ impl Names {
 #[derive(Default)]
 pub struct Layout {
     pub tables: Vec<Table>,
-    /// The tables whose shares are features as they stand, each with the block that holds those.
+    /// The tables whose features are simply their counts' shares, each with its block of features.
     pub histograms: Vec<(Table, Block)>,
-    /// The tables whose counts are features as they stand.
+    /// The tables whose features are simply their counts, each with its block of features.
     pub tallies: Vec<(Table, Block)>,
     pub averages: Vec<Averages>,
     pub statistics: Vec<Statistic>,
@@ -138,11 +141,12 @@ pub struct Layout {
     pub pair_reach: usize,
     /// Whether features are undefined without a pair in every direction.
     pub needs_pairs: bool,
-    /// How far smoothing reads beyond the margin. It stops at the region's edge, and so costs no codes.
+    /// How far smoothing reads beyond the margin. Smoothing ignores what lies outside the region, so
+    /// this widens the halo but leaves the same pixels coded.
     pub smoothing_reach: usize,
     /// Asks for the mean and this spread of the region's values, before any pass of the descriptor's own.
     pub spread: Option<Spread>,
-    /// Asks for wild values to be clipped, although the descriptor has no statistics for them to upset.
+    /// Asks for wild values to be clipped. A descriptor with statistics or a spread gets that anyway.
     pub always_clips: bool,
     /// Roughly the number of samples for each pixel, to judge whether threads are worth waking.
     pub effort: usize,

@@ -1,9 +1,9 @@
-//! From a region of an image to its features: written once, for every descriptor.
+//! The steps from a region of an image to its features, which every descriptor shares.
 //!
 //! A [`Descriptor`] declares its tables and statistics in a [`Layout`], and says how a [`Tile`] becomes
-//! codes. A [`Region`] makes the passes over the tiles that fill its [`Knowledge`]. In a last pass
-//! the descriptor hands its codes to a [`Counter`], which puts them in [`cells`]: those of a grid,
-//! labels, or sliding windows.
+//! codes. A [`Region`] makes passes over the tiles, and their results build up its [`Knowledge`]. In a
+//! last pass the descriptor hands its codes to a [`Counter`], which puts them in [`cells`]: those of a
+//! grid, labels, or sliding windows.
 
 mod batch;
 pub mod cells;

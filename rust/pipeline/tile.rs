@@ -54,7 +54,7 @@ pub struct Tile<'a> {
     /// first few tiles have one; the others use their own, and recompute in each pass.
     shared_cache: Option<&'a Cache>,
     own_cache: Cache,
-    /// Whether this very tile serves every pass.
+    /// Whether this tile is kept for every pass, as a region's only tile is.
     is_kept: bool,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Tile<'a> {
         Self { is_kept: true, ..self }
     }
 
-    /// Fails once the call is to stop.
+    /// Returns an error once the call has been asked to stop.
     pub fn check(&self) -> Result<()> {
         self.source.workers.check()
     }
@@ -115,7 +115,8 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// A function of the image less a constant, in the unit of its samples' differences.
+    /// Reads `f(value)` for each pixel. A value is the pixel minus a constant, in the same unit as the
+    /// differences of ring samples.
     pub fn values<T: Pod>(&self, f: impl Fn(f64) -> T + Copy) -> Result<Raster<T>> {
         self.survey.values(&self.source.item.plane, self.bounds, f)
     }
@@ -127,7 +128,7 @@ impl<'a> Tile<'a> {
     }
 
     /// As [`Self::standardised`], for moments that come from other images and are in the pixels' own
-    /// units. Values saturate far beyond any texture, so that their sums stay finite.
+    /// units. Values are clamped to a million spreads, so that their sums stay finite.
     pub fn standardised_by(&self, Moments { mean, spread }: Moments) -> Result<Raster<f32>> {
         const MOST: f64 = 1e6;
         let (plane, gain) = (&self.source.item.plane, spread.recip());
@@ -162,7 +163,7 @@ impl<'a> Tile<'a> {
         Ok(made)
     }
 
-    /// Whether a later pass will find what this one remembers.
+    /// Whether what [`Self::remember`] stores now will still be there in a later pass.
     pub fn has_memory(&self) -> bool {
         self.shared_cache.is_some() || self.is_kept
     }
@@ -225,8 +226,8 @@ impl<'a> Tile<'a> {
         Ok(self.halves(self.core).map(part).collect())
     }
 
-    /// Cuts `area` at the seam. Each half is summed alone, as it is when two threads share the region,
-    /// so the number of threads changes no bit.
+    /// Cuts `area` at the seam. Each half is summed separately, as it is when two threads share the
+    /// region, so the result does not depend on the number of threads.
     fn halves(&self, area: Rect) -> impl Iterator<Item = Rect> {
         let seam = self.source.seam.unwrap_or(area.bottom).max(area.top).min(area.bottom);
         [Rect { bottom: seam, ..area }, Rect { top: seam, ..area }]

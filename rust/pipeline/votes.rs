@@ -1,11 +1,11 @@
-//! Codes in the one form that cells of any shape can take: a bin for each pixel.
+//! Votes: codes in a form that cells of any shape can count. A pixel's vote is the bin that it adds to.
 
 use super::Table;
 use crate::error::Result;
 use crate::image::{Code, Offset, Raster, Rect};
 use crate::simd::{inlined, vectorized};
 
-/// At most one vote from each pixel of an area, for a run of one table's bins.
+/// At most one vote from each pixel of an area, for a range of one table's bins.
 pub struct Votes {
     pub table: Table,
     /// The bin of the table that a vote of 0 stands for.
@@ -13,7 +13,8 @@ pub struct Votes {
     /// Each pixel's vote, or [`Votes::NONE`]. The raster is arbitrary outside the area.
     pub bins: Raster<u16>,
     pub area: Rect,
-    /// For pairs that count only if both their pixels lie in a cell: where the second pixel is.
+    /// For pairs that count only if both pixels lie in the same cell, the offset to the second pixel.
+    /// Otherwise it is zero.
     pub partner: Offset,
     /// What each vote adds, if that is not 1.
     pub weights: Option<Raster<u32>>,
@@ -22,7 +23,7 @@ pub struct Votes {
 impl Votes {
     pub const NONE: u16 = u16::MAX;
 
-    /// The memory that these take.
+    /// The bytes that the rasters take.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.bins[..]) + self.weights.as_deref().map_or(0, size_of_val)
     }
@@ -55,7 +56,7 @@ impl Votes {
                 let (codes, bins) = (&firsts[run.clone()], &mut bins[run]);
                 vectorized(inlined!(move || {
                     for ((bin, &a), &b) in bins.iter_mut().zip(codes).zip(partners) {
-                        // A blank first code leads past the matrix as it is.
+                        // A first code of `levels` gives a bin beyond the matrix, so it needs no test.
                         let vote = vote(u32::from(a) * levels + u32::from(b), first, len);
                         *bin = if b == levels as u16 { Self::NONE } else { vote };
                     }
@@ -66,7 +67,8 @@ impl Votes {
     }
 }
 
-/// One of a table's averaged values. It is zero at the pixels of the area that are not coded.
+/// Each pixel's contribution to one of a table's averages. It is zero at the pixels of the area that
+/// are not coded.
 pub struct Amounts {
     pub table: Table,
     /// The value's place in the table.
@@ -75,7 +77,7 @@ pub struct Amounts {
     pub area: Rect,
 }
 
-/// Cuts `len` bins into runs that 16-bit votes can reach, and gives the first bin and length of each.
+/// Cuts `len` bins into ranges that 16-bit votes can index, and gives the first bin and length of each.
 fn parts(len: usize) -> impl Iterator<Item = (u32, u32)> {
     let (len, most) = (len as u32, u32::from(Votes::NONE));
     (0..len).step_by(most as usize).map(move |first| (first, most.min(len - first)))

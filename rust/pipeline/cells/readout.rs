@@ -1,4 +1,5 @@
-//! From the votes under a row of windows to their features.
+//! Turns the votes under a row of windows into their features, with the kernels of
+//! [`crate::kernels::sliding`].
 
 use std::ops::Range;
 
@@ -29,16 +30,17 @@ pub struct Readout<'a> {
 }
 
 enum Columns {
-    /// If the features are the tables' own shares and averages, kernels write them as they slide.
+    /// If every feature is a histogram's share or an average, the kernels write the features as they
+    /// slide.
     Shares {
         /// For each table, its counters if it is a histogram.
         tables: Vec<Option<ShareColumns>>,
         /// For each table, its sums if it holds averages.
         sums: Vec<Option<SumColumns>>,
-        /// For each reach and window, what turns counts into shares.
+        /// For each reach and window, the factor that turns counts into shares.
         gains: Vec<Vec<f32>>,
     },
-    /// Otherwise the descriptor finishes each window's counts.
+    /// Otherwise each window's counts are passed to the descriptor's `Finisher`.
     Counts { tables: Vec<WideColumns>, sums: Vec<u64>, valid_sums: Vec<u64>, features: Vec<f64> },
 }
 
@@ -121,8 +123,9 @@ impl<'a> Readout<'a> {
         }
     }
 
-    /// Writes the features of each window in turn. For each reach, `coded` holds each window's number
-    /// of coded pixels, and says whether those are new. With 0, the window's tables count as empty.
+    /// Writes the features of each window in the row. For each reach, `coded` holds each window's
+    /// number of coded pixels, and whether those numbers have changed since the previous row. Where the
+    /// number is 0, the window's tables of that reach count as empty.
     pub fn write(&mut self, coded: &[(&[u32], bool)], out: &mut [f32]) {
         let (finisher, layout) = (self.descriptor.finisher(), self.descriptor.layout());
         let places = || layout.tables.iter().zip(&self.reach_of);

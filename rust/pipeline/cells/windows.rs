@@ -1,8 +1,9 @@
 //! Sliding windows as cells, at a cost that does not grow with their size.
 //!
-//! A task moves a row of windows down its part of the result. It keeps the counts of each strip of
-//! columns, adding the rows of votes that enter and taking away those that leave. A [`Readout`] then
-//! slides along those strips. A pair belongs to the windows that hold its first pixel.
+//! The result has an *entry* for each window, and each task fills a rectangle of entries. It moves a
+//! row of windows down the image, and keeps the counts of each strip of columns by adding the rows of
+//! votes that enter and subtracting those that leave. A [`Readout`] then slides along those strips. A
+//! pair belongs to the windows that hold its first pixel.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -28,15 +29,17 @@ pub struct Windows {
 }
 
 impl Windows {
-    /// Writes the features of each window. All passes over the region have been made.
+    /// Writes the features of each window. `known` must have completed all its passes.
     pub fn describe(self, region: &Region, known: &Knowledge, out: ArrayViewMut3<f32>) -> Result<()> {
-        /// A task's counters stay near this many bytes, and so in the second cache.
+        /// A task's counters stay near this many bytes, so that they fit the L2 cache.
         const COUNTER_BYTES: usize = 1 << 18;
-        /// In pixels. Narrower tasks would spend much of their time on the halos of their tiles.
+        /// The limits of a task's width, in pixels. Narrower tasks would spend much of their time on
+        /// halos.
         const WIDTHS: Range<usize> = 512..4096;
         let (source, (rows, cols, _)) = (region.source, out.dim());
         let width = COUNTER_BYTES * self.step / Readout::bytes_for_a_strip(source.layout);
-        // Neighbouring tasks both code the pixels between them: at eight windows that costs little.
+        // Neighbouring tasks both code the pixels where their windows overlap. That costs little if a
+        // task is at least eight windows wide.
         let width = width.clamp(WIDTHS.start, WIDTHS.end).max(8 * self.size).div_ceil(self.step);
         let height = match source.workers.threads() {
             1 => rows,
@@ -107,15 +110,17 @@ impl Windows {
     }
 }
 
-/// The windows of one task at one margin. They slide inwards until they lie within its frame.
+/// One task's windows for the tables of one margin. A window that would reach outside the frame,
+/// `rect`, is moved inwards until it fits.
 struct Frame {
     windows: Windows,
     margin: usize,
     /// The bounding box of the region's coded pixels.
     rect: Rect,
-    /// The entries whose centres lie within the margin of that box. The others have no window here.
+    /// The entries whose centres lie within `margin` of `rect`. The others have no window at this
+    /// margin.
     entries: Rect,
-    /// The pixels of all their windows.
+    /// The bounding box of those entries' windows.
     area: Rect,
     /// The rows of the current windows.
     rows: Range<isize>,
@@ -123,7 +128,7 @@ struct Frame {
     columns: Vec<u32>,
     /// For each of the current windows, its number of coded pixels, or 0 if it is not valid.
     coded: Vec<u32>,
-    /// Whether `coded` differs from that of the row before.
+    /// Whether `coded` may have changed since the previous row of entries.
     is_new: bool,
     /// Without a mask: the height of the windows that `coded` was made for.
     coded_height: Option<usize>,
@@ -161,7 +166,8 @@ impl Frame {
         frame
     }
 
-    /// The rows or columns of an entry's window. An entry without one borrows that of the nearest.
+    /// The rows or columns of an entry's window. An entry without a window gets that of the nearest
+    /// entry.
     fn span(&self, axis: usize, index: isize) -> Range<isize> {
         if self.entries.is_empty() {
             return 0..0;
@@ -182,7 +188,8 @@ impl Frame {
         Reach { margin: self.margin, area: self.area, spans }
     }
 
-    /// Fills `coded` for the row of entries `i`. `centres` is the mask along their row of pixels.
+    /// Fills `coded` for row `i` of the entries. `centres` is the mask along the row of pixels that
+    /// they are centred on.
     fn count_coded(&mut self, i: isize, task: Rect, reach: &Reach, centres: Option<&Raster<u8>>) {
         let height = if self.entries.rows().contains(&i) { self.rows.len() } else { 0 };
         self.is_new = centres.is_some() || self.coded_height.replace(height) != Some(height);
@@ -210,7 +217,7 @@ impl Frame {
         }
     }
 
-    /// Adds `sign` to the columns for each coded pixel of these rows.
+    /// Adds `sign` to `columns` for each coded pixel of these rows.
     fn add_coded(&mut self, rows: &Range<isize>, (own, coded): &(Rect, Option<Rc<Raster<u8>>>), sign: i32) {
         let part = own.intersect(Rect { top: rows.start, bottom: rows.end, ..self.area });
         for y in part.rows() {
@@ -225,17 +232,17 @@ impl Frame {
     }
 }
 
-/// What the descriptor has made of one tile.
+/// The votes and averaged values that the descriptor gave for one tile.
 #[derive(Default)]
 struct Coded {
     core: Rect,
     votes: Vec<Votes>,
     amounts: Vec<Amounts>,
-    /// For each frame: the tile's own pixels at its margin and, if not all are coded, which are.
+    /// For each frame, [`Tile::own`] and [`Tile::coded`] at its margin.
     inside: Vec<(Rect, Option<Rc<Raster<u8>>>)>,
 }
 
-/// The rows of tiles that a task's windows cover, each coded when it is first needed.
+/// The bands, or rows of tiles, that a task's windows cover. Each is coded when it is first needed.
 struct Bands<'a> {
     tiling: Tiling,
     code: &'a dyn Fn(Rect) -> Result<Coded>,
@@ -260,7 +267,8 @@ impl Bands<'_> {
                 (index, old.end.max(rows.start)..rows.end, 1),
             ]);
         }
-        // The bands are visited from the top down, so rows leave before others enter, and none is coded twice.
+        // Bands are visited from the top down. So rows leave before others enter, and no band is coded
+        // twice in one move.
         while let Some(y) =
             moves.iter().filter(|(_, rows, _)| !rows.is_empty()).map(|(_, rows, _)| rows.start).min()
         {
@@ -284,10 +292,11 @@ impl Bands<'_> {
         Ok(())
     }
 
-    /// Returns the band that holds the row of pixels `y`. No row above that will be asked for again,
-    /// except those still in a window.
+    /// Returns the band that holds pixel row `y`, and codes it if it is not held. Before that, it drops
+    /// the bands that the windows have left behind.
     fn band(&mut self, y: isize, frames: &[Frame]) -> Result<&[Coded]> {
-        /// Past this many bytes of votes, rows are coded again as they leave rather than kept.
+        /// Above this many bytes of votes, only the bands at the windows' edges are kept. The others
+        /// are coded again when their rows leave the windows.
         const MOST_BYTES: usize = 48 << 20;
         if let Some(index) = self.held.iter().position(|band| band[0].core.rows().contains(&y)) {
             return Ok(&self.held[index]);
