@@ -1,4 +1,4 @@
-"""Turning an image leaves plain LBP alone. Inverting it does not, unless the bins are sorted.
+"""Rotating an image does not change plain LBP, but inverting it does. Sorted LBP ignores both.
 
 The black outline is the histogram of the original.
 """
@@ -9,7 +9,8 @@ from scipy import ndimage
 
 from sklbp.feature import chi2_distances, lbp_histogram, sorted_lbp
 
-# Bright round cells on a dark ground. Plain LBP tells their domes from the negative's bowls.
+# Bright round cells on a dark background. They are peaks here and pits in the negative, and plain
+# LBP gives those different codes.
 is_seed = np.random.default_rng(0).random((200, 200)) < 0.01
 image = 255 - np.clip(5 * ndimage.distance_transform_edt(~is_seed) ** 2, 0, 255).astype(np.uint8)
 versions = {"original": image, "turned": np.rot90(image), "inverted": 255 - image}

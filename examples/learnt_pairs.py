@@ -10,6 +10,7 @@ images, _ = load_textures()
 model = LCoLBP().fit(images)
 print("the most frequent pairs:", *model.get_feature_names_out()[:5], sep="\n  ")
 
-# Similar codes, near the diagonal, are kept. So are pairs with the non-uniform code, the last.
+# The model keeps pairs of similar codes, near the diagonal, and pairs with the non-uniform code, in
+# the last row and column.
 plot_cooccurrence(model)
 plt.show()

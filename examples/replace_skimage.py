@@ -1,4 +1,4 @@
-"""Replace scikit-image's call: the same codes, many times sooner."""
+"""Replace scikit-image's function, and get the same codes many times faster."""
 
 import timeit
 

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from sklbp.feature import describe_regions, lbp_top
 
-# Within a slice both materials are equally smooth. From slice to slice, only the fibres are.
+# Both materials are equally smooth within a slice. Only the fibres are also smooth across slices.
 rng = np.random.default_rng(0)
 foam, fibres = (
     ndimage.gaussian_filter(rng.normal(size=(60, 160, 160)), (depth, 1.5, 1.5))

@@ -19,7 +19,7 @@ def _number(name: str, value: Any, expected: str) -> float:
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = 2**31 - 1) -> int:
-    """Return a whole number within limits. A float such as 8.0 is one."""
+    """Check and return a whole number from `least` to `most`. A float such as 8.0 is accepted."""
     if type(value) is int and least <= value <= most:
         return value
     expected = f"a whole number from {least} to {most}"
@@ -30,7 +30,7 @@ def whole(name: str, value: Any, least: int = 1, most: int = 2**31 - 1) -> int:
 
 
 def odd(name: str, value: Any, most: int) -> int:
-    """Return the side of a window that has a centre."""
+    """Check and return the side of a window, which must be odd so that the window has a centre."""
     side = whole(name, value, 1, most)
     if side % 2 == 0:
         raise ValueError(f"{name} must be odd, so that it has a centre, got {value!r}")
@@ -38,7 +38,7 @@ def odd(name: str, value: Any, most: int) -> int:
 
 
 def real(name: str, value: Any, least: float, most: float) -> float:
-    """Return a number from `least` to `most`."""
+    """Check and return a number from `least` to `most`."""
     if type(value) is float and least <= value <= most:
         return value
     expected = f"a number from {least:g} to {most:g}"
@@ -49,7 +49,7 @@ def real(name: str, value: Any, least: float, most: float) -> float:
 
 
 def positive(name: str, value: Any, most: float) -> float:
-    """Return a number above 0 and at most `most`."""
+    """Check and return a number above 0 and at most `most`."""
     if type(value) not in (int, float) or not math.ulp(0) <= value <= most:
         expected = f"a number above 0 and at most {most:g}"
         if not 0 < _number(name, value, expected) <= most:
@@ -58,7 +58,7 @@ def positive(name: str, value: Any, most: float) -> float:
 
 
 def flag(name: str, value: Any) -> bool:
-    """Return True or False."""
+    """Check and return a boolean. The integers 0 and 1 are accepted."""
     if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
         raise TypeError(f"{name} must be True or False, got {value!r}")
     return bool(value)

@@ -1,4 +1,4 @@
-"""Gives public objects their public address, and a signature that is easy to read."""
+"""Makes public objects report their public module, and gives them readable signatures."""
 
 import inspect
 import sys
@@ -8,8 +8,8 @@ from typing import Any
 def publish(package: str) -> None:
     """Make `package` the module of everything in its ``__all__``.
 
-    Stored models name the modules of their classes and functions. With the public ones there,
-    private files can move.
+    A stored model records the module of each class and function in it. Recording the public module
+    lets private files move without breaking stored models.
     """
     module = sys.modules[package]
     for name in module.__all__:

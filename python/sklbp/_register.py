@@ -10,9 +10,10 @@ from skimage.feature.texture import local_binary_pattern as _original
 from . import feature
 from .feature import _drop_in
 
-#: The names that have been set in `skimage.feature`, and what that module itself held for them.
+#: Each name that `register` has set in `skimage.feature`, with its earlier value, or None.
 _replaced: dict[str, Any] = {}
-#: Beyond these, scikit-image's codes overflow, and ours would differ.
+#: The largest P that is sent to our core, for each method. Beyond it, either scikit-image's codes
+#: overflow and ours would differ, or our limit on P is passed.
 _MOST_POINTS = {"default": 31, "ror": 31, "nri_uniform": 128, "uniform": 1024, "var": 1024}
 
 
@@ -20,11 +21,12 @@ def register() -> None:
     """Add our functions to ``skimage.feature``, and speed up its ``local_binary_pattern``.
 
     That function then runs on our core, with scikit-image's own arithmetic. No result changes, and
-    float images still get its warning. Call this before any
-    ``from skimage.feature import local_binary_pattern``, which keeps the function that it found.
+    float images still get scikit-image's warning. Call this before any
+    ``from skimage.feature import local_binary_pattern``, because a name that has already been
+    imported keeps the original function.
 
-    A worker process that is sent the function gets the speed too. One that imports scikit-image
-    afresh must call `register` itself.
+    A worker process that receives the function as an argument runs the fast version too. A worker
+    that imports scikit-image itself must also call `register`.
 
     Examples
     --------
@@ -39,7 +41,7 @@ def register() -> None:
     theirs = dir(skimage.feature)
     changes = {name: getattr(feature, name) for name in feature.__all__ if name not in theirs}
     names = sorted([*theirs, *changes])
-    # The module that defines the original keeps it, because pickle looks for it there.
+    # `skimage.feature.texture` keeps the original function, because pickle looks for it there.
     changes |= {"local_binary_pattern": local_binary_pattern, "__dir__": names.copy}
     _replaced.update({name: vars(skimage.feature).get(name) for name in changes})
     vars(skimage.feature).update(changes)
@@ -55,13 +57,14 @@ def unregister() -> None:
             setattr(skimage.feature, name, original)
 
 
-# This keeps its own module and name, so that a worker process that unpickles it gets the speed too.
+# Only the docstring is copied. The module and name stay ours, so that a worker process that
+# unpickles the function gets this version.
 @functools.wraps(_original, assigned=["__doc__"])
 def local_binary_pattern(image: Any, P: Any, R: Any, method: Any = "default") -> Any:
-    """Run our function where it is identical to scikit-image's, and theirs elsewhere."""
+    """Run our function if its result is identical to scikit-image's, and theirs otherwise."""
     if _is_identical(image, P, R, method):
         if image.dtype.kind == "f":
-            # One pixel is enough to draw scikit-image's own warning about floats.
+            # Running the original on one pixel triggers scikit-image's own warning about floats.
             _original(image[:1, :1], 1, 1)
         return _drop_in.compute(image, P, R, method, None, tolerant=False)
     return _original(image, P, R, method)
@@ -84,7 +87,10 @@ def _is_identical(image: Any, P: Any, R: Any, method: Any) -> bool:
 
 @functools.cache
 def _same_arithmetic() -> bool:
-    """Return whether this scikit-image rounds as ours does. Builds that fuse multiplies do not."""
+    """Return whether the installed scikit-image rounds as we do.
+
+    A build that uses fused multiply-add instructions does not.
+    """
     image = np.random.default_rng(0).integers(200, 202, (24, 24)).repeat(2, 0).repeat(2, 1)
     return all(
         np.array_equal(

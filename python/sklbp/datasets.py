@@ -17,11 +17,12 @@ from ._files import SUFFIXES
 
 __all__ = ["load_folder", "load_textures"]
 
-#: These need a loader. Listing them gives an error that says so, not a smaller data set.
+#: The suffixes that count as images. The last three need a loader: they are listed so that the user
+#: gets an error that says so, instead of silently getting a smaller data set.
 _LISTED = SUFFIXES | {".dcm", ".heic", ".heif"}
-#: A folder that holds only these, such as documents or annotations, is no class.
+#: A folder that holds only such files (documents, code or annotations) is not a class.
 _DOCUMENTS = {".md", ".rst", ".pdf", ".html", ".py", ".ipynb", ".json", ".xml", ".yaml", ".yml"}
-#: These are seldom images, but can be.
+#: Text tables seldom hold images, but they can, so a folder of them gives a warning.
 _TABLES = {".txt", ".csv"}
 _CLUTTER = (".", "__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
 _SPLIT = re.compile(r"(?<![a-z])(train(ing)?|test(ing)?|val(id(ation)?)?|eval|dev)(set)?(?![a-z])")
@@ -32,12 +33,12 @@ def load_folder(
 ) -> tuple[list[str], NDArray[np.str_]]:
     """List the images in a folder of classes.
 
-    Each top-level folder is a class, and is searched to any depth. Images are known by their
+    Each top-level folder is a class, and is searched to any depth. Images are recognised by their
     suffix, in either letter case. Hidden files, other files, and images outside any class are
-    passed over. Nothing is read yet: the estimators of `sklbp.learn` take paths.
+    skipped. No file is read here, since the estimators of `sklbp.learn` take paths.
 
-    No class is left out in silence. A folder with no images is an error if it has files of an
-    unknown kind, and gives a warning if it is empty or has only text tables.
+    No class is dropped silently. A folder with no images is an error if it has files of an unknown
+    kind, and gives a warning if it is empty or has only text tables.
 
     Parameters
     ----------
@@ -86,7 +87,7 @@ def _normalized(suffixes: Any) -> list[str]:
 
 
 def _report_no_images(folder: Path, found: set[str], listed: tuple[str, ...]) -> None:
-    """Say that a folder gives no class, unless it plainly is not one."""
+    """Raise or warn about a folder with no images, unless it holds only documents."""
     if unknown := found - _DOCUMENTS - _TABLES:
         wanted = sorted({*unknown, *listed} - _LISTED - {""})
         advice = f"pass suffixes={wanted}, and give the estimator a loader"
@@ -120,7 +121,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Yield the files below `folder`. Links are followed, unless they lead back `above`."""
+    """Yield the files below `folder`. Follow links, except back to the parent folders `above`."""
     if (real := folder.resolve()) not in above:
         for entry in _entries(folder):
             if entry.is_dir():
@@ -135,7 +136,7 @@ def load_textures(
     """Cut turned and rescaled tiles from four photographs: brick, grass, gravel and moon.
 
     The photographs ship inside scikit-image, so nothing is downloaded. Tiles of one class may
-    overlap: this is data to try things on, not to compare methods with.
+    overlap, so use them to try the library out, and not to compare methods.
 
     Parameters
     ----------

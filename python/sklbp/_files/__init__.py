@@ -1,4 +1,4 @@
-"""Reading image files. Each format is read by a library that keeps all of its depth."""
+"""Reading image files. Each format has a reader that keeps its full bit depth."""
 
 import os
 from typing import Any
@@ -23,7 +23,7 @@ __all__ = [
 
 
 def read(source: str | os.PathLike[str] | Image.Image) -> Picture:
-    """Return what a file or a PIL image holds, upright and at its full depth."""
+    """Return the picture in a file or a PIL image, upright and at its full bit depth."""
     if isinstance(source, Image.Image):
         return read_opened(source)
     with open(source, "rb") as file:

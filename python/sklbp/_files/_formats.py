@@ -21,7 +21,7 @@ SUFFIXES = frozenset(
     | {".btf", ".gtiff", ".lsm", ".stk", ".svs", ".tf8", ".tif", ".tiff"}
 )
 
-#: One PIL image may be several items, which are read on different threads.
+#: The same PIL image may appear several times in `X`, so several threads may read its file.
 _SHARED_FILE = threading.Lock()
 
 
@@ -39,10 +39,10 @@ def read_file(file: IO[bytes]) -> Picture:
 
 
 def read_opened(image: Image.Image) -> Picture:
-    """Read a PIL image. One that Pillow has not yet decoded is read from its file, as a path is."""
+    """Read a PIL image. If Pillow has not decoded it yet, read its file with our own readers."""
     if image.tell() != 0:
         return from_pillow(image)
-    # Pillow is the reader of JPEG anyway, and `draft` may have asked it for another size.
+    # JPEG is read by Pillow in any case, and the caller may have set another size with `draft`.
     if image.format in (None, "JPEG", "MPO"):
         return from_pillow(image)
     if not getattr(image, "tile", None):

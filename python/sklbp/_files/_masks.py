@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ._picture import Picture
 
-#: What `matplotlib.pyplot.imsave` makes of False and True by default: the ends of viridis.
+#: The colours that `matplotlib.pyplot.imsave` gives False and True by default: the ends of viridis.
 _PURPLE, _YELLOW = np.array([[68, 1, 84], [253, 231, 36]])
 #: How far lossy compression may move a flat colour, in 8-bit levels.
 _DRIFT = 16
@@ -15,7 +15,11 @@ _ADVICE = "save the mask as a black and white PNG, with Image.fromarray(mask > 0
 
 
 def region_of(picture: Picture) -> NDArray[Any]:
-    """Return what is not transparent, or else what is not background, as values other than 0."""
+    """Return an array that is not zero inside the region that a mask file shows.
+
+    If the file has transparent pixels, the region is the other pixels. Otherwise it is whatever is
+    not background.
+    """
     if picture.opaque is not None:
         return picture.opaque
     pixels = np.ma.filled(picture.pixels, 0)
@@ -49,7 +53,7 @@ def _from_lossy(pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
         low, high = np.median(luma[~bright]), np.median(luma[bright])
         ground = np.median(pixels[~bright], axis=0)
         has_ground = low <= _DRIFT or np.abs(ground - _PURPLE).max() <= _DRIFT
-        # Ripples are thin. A whole 3x3 square between the two colours belongs to a third.
+        # Compression ripples are thin. A whole 3x3 square of in-between values is a third colour.
         between = np.abs(luma - (low + high) / 2) < (high - low) / 2 - _DRIFT
         for _ in range(2):
             between = (between[:-2] & between[1:-1] & between[2:]).T

@@ -8,12 +8,12 @@ import numpy as np
 from ._picture import Picture, from_samples
 
 _COMMENT = rb"#[^\r\n]*+"
-#: The kind, then the width, the height and the largest value.
+#: The header holds the format's digit, the width, the height and the largest value.
 _HEADER = re.compile(rb"P(\d)" + (rb"(?:\s|" + _COMMENT + rb")++(\d+)") * 3 + rb"\s")
 
 
 def read_netpbm(data: bytes) -> Picture:
-    """Return the values that are stored, whatever their range."""
+    """Return the stored values, without rescaling them to the full range of their type."""
     if not (header := _HEADER.match(data)):
         raise ValueError("its Netpbm header is damaged")
     kind, width, height, largest = map(int, header.groups())

@@ -1,4 +1,4 @@
-"""What every reader returns."""
+"""`Picture`, the type that every file reader returns."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-#: A file of a few bytes can claim any size. This is 65,536 pixels a side.
+#: A tiny file can claim any size, so sizes are limited. This is a square of 65,536 pixels a side.
 MAX_PIXELS = 2**32
 
 #: For each EXIF orientation: whether to swap rows and columns, and then the steps along each.
@@ -23,19 +23,20 @@ _ORIENTATIONS = {
 
 
 class UnsupportedError(ValueError):
-    """The file may be sound, but none of our readers can read it right."""
+    """The file may be valid, but none of our readers can read it correctly."""
 
 
 @dataclass(frozen=True)
 class Picture:
     """Pixels, the meaning of their axes, and the region that they show."""
 
-    #: Any channels come last, without alpha. Samples that hold no data are masked.
+    #: Channels, if any, are on the last axis, and exclude alpha. No-data samples are masked.
     pixels: NDArray[Any]
     #: A letter for each axis: Y and X, C for channels, and Z for slices, frames or pages. None if
     #: the file does not say.
     axes: str | None
-    #: Where the picture is not fully transparent, without an axis of channels. None is everywhere.
+    #: True where a pixel is not fully transparent, with no channel axis. None if no pixel is
+    #: hidden.
     opaque: NDArray[np.bool_] | None = None
     #: The stored values of a palette image, whose colours are in `pixels`.
     indices: NDArray[Any] | None = None
@@ -50,7 +51,7 @@ class Picture:
         return np.ma.array(self.pixels, mask=np.broadcast_to(hidden, self.pixels.shape), copy=False)
 
     def upright(self, orientation: Any) -> Self:
-        """Return the picture as an EXIF or TIFF orientation says that it is to be shown."""
+        """Return the picture turned or flipped as its EXIF or TIFF orientation says."""
         if orientation not in _ORIENTATIONS:
             return self
         swap, down, across = _ORIENTATIONS[orientation]
@@ -73,7 +74,7 @@ class Picture:
 def from_samples(
     samples: NDArray[Any], *, alpha: int | None = None, depth: int = 0, **fields: Any
 ) -> Picture:
-    """Return the picture whose channels are on the last axis, with alpha at the index `alpha`.
+    """Make a picture from samples with channels last. `alpha` is the alpha channel's index.
 
     `depth` is the number of axes before the rows.
     """
@@ -90,7 +91,7 @@ def from_samples(
 
 
 def without_false_color(colors: NDArray[Any]) -> NDArray[Any]:
-    """Return one channel of the RGB that a palette gave, if all three are equal."""
+    """Reduce the RGB colours from a palette to one channel, if they are all grey."""
     return colors[..., :1] if (colors == colors[..., :1]).all() else colors
 
 

@@ -1,4 +1,4 @@
-"""The formats that Pillow opens. Where it would cut their depth, imagecodecs decodes them."""
+"""The formats that Pillow opens. Where Pillow would lose bit depth, imagecodecs decodes them."""
 
 import re
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from PIL.ExifTags import Base as Tag
 from ._picture import Picture, UnsupportedError, check_size, from_samples, without_false_color
 
 #: `Image.open` applies Pillow's limit on size, which is one setting for the whole process. These
-#: classes do not, so the formats in which large images come are opened through them.
+#: classes skip that limit, so they open the formats that large images are usually saved in.
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     rb"\x89PNG": PngImagePlugin.PngImageFile,
     rb"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
@@ -56,8 +56,8 @@ def read_with_pillow(file: IO[bytes], head: bytes) -> Picture:
 
 
 def _deep_decoder(image: Image.Image, head: bytes) -> Callable[[bytes], NDArray[Any]] | None:
-    """Return the decoder of a format whose samples may be deeper than Pillow's 8-bit colour."""
-    # The 25th byte of a PNG is its depth.
+    """Return a decoder for an image that may have more bits than Pillow keeps, or else None."""
+    # The 25th byte of a PNG is its bit depth.
     if image.format == "PNG" and head[24] == 16 and image.mode != "I;16":
         return imagecodecs.png_decode
     if image.format == "JPEG2000" and image.mode not in ("P", "PA", "CMYK"):

@@ -13,18 +13,18 @@ from ._picture import Picture, UnsupportedError, check_size, from_samples, witho
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
-#: The names of the small pictures that come with a whole slide.
+#: The names of the small extra pictures in a whole-slide file.
 _ATTACHED = ("thumbnail", "label", "macro", "map", "overview")
 #: The colour spaces that Pillow converts to RGB, by its names for them.
 _SPACES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB"}
 
 
 def read_tiff(file: IO[bytes]) -> Picture:
-    """Read the full-size image, or the volume, and pass over overviews and thumbnails."""
+    """Read the full-size image or volume, and skip overviews and thumbnails."""
     with tifffile.TiffFile(file) as tiff:
         if not tiff.pages:
             raise ValueError("it is truncated")
-        # An OME data set may keep each plane in a file of its own. A path means that plane alone.
+        # An OME data set may keep each plane in a separate file. Read only the file that was named.
         if not tiff.pages.is_multipage:
             tiff.is_ome = False
         series = _main_series(tiff)
@@ -35,7 +35,7 @@ def read_tiff(file: IO[bytes]) -> Picture:
         _check_complete(tiff, series)
         stored = _without_no_data(series.asarray(maxworkers=1), page)
         picture = _arranged(stored, series.axes, page)
-        # GDAL may keep the region in a page of its own.
+        # GDAL may store the mask of valid pixels as a separate page.
         for each in tiff.series:
             if each.keyframe.is_mask and each.shape == picture.pixels.shape[:2]:
                 picture = replace(picture, opaque=each.asarray(maxworkers=1) != 0)
@@ -55,7 +55,7 @@ def _main_series(tiff: Any) -> Any:
 
 
 def _check_complete(tiff: Any, series: Any) -> None:
-    """Refuse a truncated file, of which tifffile or a codec would return a part."""
+    """Refuse a truncated file, which tifffile or a codec would silently read in part."""
     page = series.keyframe
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
     is_cut = page.compression != COMPRESSION.NONE and max(ends) > tiff.filehandle.size
@@ -79,12 +79,13 @@ def _without_no_data(stored: NDArray[Any], page: Any) -> NDArray[Any]:
 
 
 def _arranged(stored: NDArray[Any], axes: str, page: Any) -> Picture:
-    """Put the axes in the order of a picture's, and give the samples their meaning."""
+    """Order the axes as `Picture` requires, and apply any alpha, palette or colour space."""
     named = [(axis, n) for axis, n in zip(axes, stored.shape, strict=True) if n > 1 or axis in "YX"]
     stored, axes = stored.reshape([n for _, n in named]), "".join(axis for axis, _ in named)
     if not {"Y", "X"} <= set(axes):
         raise UnsupportedError(f"its axes are {axes}, without rows and columns")
-    # tifffile saves an array of many bands as it would a stack, and calls the first axis Q.
+    # tifffile saves an array of many bands as it does a stack, with the first axis named Q
+    # (unknown). So the meaning of these axes is left open.
     if axes == "QYX":
         return Picture(_as_shown(stored, page), None)
     order = sorted(range(len(axes)), key=lambda index: "YXCS".find(axes[index]))

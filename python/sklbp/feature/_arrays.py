@@ -1,4 +1,4 @@
-"""Checks of images, masks and outputs. The core reads any layout, so none is copied."""
+"""Checks of images, masks and outputs. The core reads any memory layout, so none needs a copy."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ Array: TypeAlias = NDArray[Any]
 #: An image of shape (H, W) or (planes, H, W), and a mask of either shape or None. Volumes have one
 #: more axis.
 Stack: TypeAlias = tuple[Array, Array | None]
-#: What messages call an input with this many dimensions of space.
+#: The word that error messages use for an input with this many spatial dimensions.
 NAMES = {2: "image", 3: "volume"}
 
 
@@ -26,7 +26,7 @@ def is_lazy(*arrays: Any) -> bool:
 
 
 def is_chunked(*arrays: Any) -> bool:
-    """Return whether any is to be read in pieces, as those of Dask, Zarr and HDF5 are."""
+    """Return whether any array is stored in chunks (Dask, Zarr, HDF5), and Dask is installed."""
     for array in arrays:
         if type(getattr(array, "chunks", None)) is tuple:
             return find_spec("dask") is not None
@@ -115,7 +115,7 @@ def check_mask_shape(mask: tuple[int, ...], image: tuple[int, ...], axis: int | 
 
 
 def _checked_mask(mask: Any) -> Array:
-    """Return a mask in its own type, which is not zero inside the region."""
+    """Check a mask, and return it without changing its type. It is not zero inside the region."""
     if type(mask) is not np.ndarray:
         if is_pil(mask):
             from .._files import mask_of
@@ -124,7 +124,7 @@ def _checked_mask(mask: Any) -> Array:
         mask = np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask := in_memory(mask)) else mask
     array = real_array("mask", mask)
     if array.dtype.kind == "f" and array.size:
-        # Checking a piece at a time needs no memory of the mask's size.
+        # The mask is checked a piece at a time, to avoid temporary arrays as large as itself.
         pieces: Any = np.nditer(array, ["external_loop", "buffered"], buffersize=1 << 16)
         inside = array.max()
         if not all(((piece == 0) | (piece == inside)).all() for piece in pieces):
@@ -167,7 +167,10 @@ def as_stack(image: Any, mask: Any, channel_axis: Any, *, ndim: int = 2) -> Stac
 
 
 def in_memory(image: Any) -> Any:
-    """Load what `numpy.asarray` would misread, by dropping a mask or a palette."""
+    """Load the inputs whose mask or palette `numpy.asarray` would drop, and return others as is.
+
+    These are lists of masked arrays, PIL images and Dask arrays.
+    """
     if isinstance(image, list | tuple) and any(map(np.ma.isMaskedArray, image)):
         return np.ma.stack(image)
     if is_pil(image):
@@ -195,8 +198,9 @@ def as_output(
         )
     if any(array is not None and _overlap(out, array) for array in inputs):
         raise ValueError("out overlaps the image or the mask; pass a separate array")
-    # The bindings refuse two writers whose arrays have one base and interleave, such as the left
-    # and the right half of an image. This view has a base of its own.
+    # The bindings refuse simultaneous writes to two interleaved views of one base array, such as
+    # the left and the right half of an image. This view has its own base, so such writes are
+    # allowed.
     return np.lib.stride_tricks.as_strided(out)
 
 

@@ -68,7 +68,7 @@ def chi2_neighbors(
     distances : (n, k) ndarray
         In ascending order: float32 if both inputs are, or else float64.
     indices : (n, k) ndarray of int64
-        The rows of `Y`. Of equally near ones, the first comes first.
+        The row numbers in `Y`. Equally near rows are listed in ascending order.
 
     Examples
     --------

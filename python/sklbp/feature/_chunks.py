@@ -1,4 +1,8 @@
-"""Cutting a chunked image into pieces with halos, as tasks of a Dask graph."""
+"""Cutting a chunked image into overlapping pieces, as tasks of a Dask graph.
+
+Each piece has a core, which is the part that its task works on, and a halo of neighbouring pixels
+that the task only reads.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -19,10 +23,10 @@ Cuts: TypeAlias = Sequence[Sequence[range]]
 
 
 class Piece(NamedTuple):
-    """Some planes of part of an image, in memory."""
+    """A rectangular part of one or more planes of an image, held in memory."""
 
     pixels: Array
-    #: The same part of the mask, with as many planes or with one for all.
+    #: The same part of the mask. It has one plane for each of the image's, or one for them all.
     mask: Array | None
     #: For each axis, where the pixels lie in the image.
     extent: tuple[range, ...]
@@ -66,7 +70,7 @@ class Source:
         return [[span for span in _ranges(sizes) if span] for sizes in self.planes.chunks]
 
     def deliver(self, result: Any, out: Any, threads: int | None) -> Any:
-        """Return a Dask result, which is computed unless the caller gave a Dask array."""
+        """Return the Dask array `result` as it is if the input was lazy, and computed otherwise."""
         if self.is_lazy and out is not None:
             raise ValueError("out cannot take a lazy result; use the result's store or to_zarr")
         if self.is_lazy:
@@ -117,7 +121,7 @@ def piece_tasks(
     """Return tasks that call ``work(piece, *extra)``, under the keys ``(name, *index in cuts)``.
 
     A piece is put together from slices of any number of chunks, so chunks may be smaller than the
-    halo. The halo ends at the image's edge, unless it is to `wrap` round.
+    halo. The halo stops at the image's edge, or with `wrap` continues from the opposite edge.
     """
     extents = [
         [
@@ -128,7 +132,7 @@ def piece_tasks(
         ]
         for cores, reach, size in zip(cuts, (0, *halo), arrays[0].shape, strict=True)
     ]
-    # A mask of one plane serves them all.
+    # A mask with one plane applies to every plane of the image.
     overlaps = [
         [
             [list(_overlaps(span if sum(sizes) > 1 or axis else range(1), sizes)) for span in spans]

@@ -34,7 +34,7 @@ def lbp_codes(
     """Compute each pixel's Local Binary Pattern, with exact ties.
 
     Sample p lies at the angle ``2 pi p / P``, anticlockwise from the east. Bit p is 1 if that
-    sample is at least the centre. A code depends on the pixels around it alone: not on its
+    sample is at least the centre. A code depends only on the pixels around it, and not on its
     position, the image's type or the CPU.
 
     Parameters
@@ -120,7 +120,8 @@ def lbp_codes(
     flags = None if missing is None else stacked(missing)
     _core.lbp_codes(planes, inside, ring, method, border, stacked(codes), flags, threads)
     codes = codes if out is None else out
-    # NumPy's own fill value does not fit a small type, and Dask could not send the array.
+    # NumPy's default fill value does not fit a small integer type, which would stop Dask from
+    # sending the array between processes.
     return codes if missing is None else np.ma.MaskedArray(codes, missing.view(bool), fill_value=0)
 
 
@@ -142,7 +143,7 @@ def _lazy_codes(source: "Source", margin: int, params: dict[str, Any]) -> Any:
         ]
         spatial = [[core for core in axis if core] for axis in inner]
         params = {**params, "mode": "edge"}
-    # One pixel checks the parameters now, and tells the result's type.
+    # Coding one pixel checks the parameters before anything is computed, and gives the result type.
     pixel, mask = (
         np.zeros((1, 1, 1), source.planes.dtype),
         None if source.mask is None else [[True]],
@@ -166,7 +167,7 @@ def _piece_codes(params: dict[str, Any], piece: "Piece") -> Array:
 
 
 def _valid_shape(shape: tuple[int, ...], margin: int) -> list[int]:
-    """Return the shape that is left without a margin."""
+    """Return the shape that is left when `margin` pixels are dropped at each edge."""
     least = 2 * margin + 1
     if min(shape) < least:
         raise ValueError(

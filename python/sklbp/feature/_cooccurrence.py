@@ -68,7 +68,7 @@ def cooccurrence_matrix(
 
 
 def _hint(codes: Array) -> str:
-    """Say how to make integers of these floats without losing what they hold."""
+    """Return advice, for an error message, on converting these floats to integer levels."""
     if np.isfinite(codes).all() and (codes == codes.round()).all():
         return "pass codes.astype(int)"
     if ((codes >= 0) & (codes <= 1)).all():

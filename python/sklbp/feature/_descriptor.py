@@ -16,7 +16,7 @@ Grid: TypeAlias = int | tuple[int, ...] | None
 DescriptorFunction: TypeAlias = Callable[..., Array]
 F = TypeVar("F", bound=DescriptorFunction)
 
-#: The arguments of a descriptor's function that are not parameters of the descriptor itself.
+#: The arguments that say what to describe and how to run. All others are descriptor parameters.
 REGION_ARGUMENTS = frozenset({"image", "volume", "mask", "grid", "channel_axis", "workers"})
 
 _SHARED_DOCS = {
@@ -31,7 +31,8 @@ _SHARED_DOCS = {
         True inside the region; it may also have the image's full shape. Nothing outside the region
         changes its features.
     grid : (int, int), optional
-        Rows and columns of cells, each with features of its own: NaN if it has no codes.
+        The number of rows and columns of cells. Each cell has its own features, which are NaN (or
+        0, for counts) if none of its pixels has a code.
     channel_axis : int, optional
         The axis of channels, or of a stack of images. Each plane is described alone.
     workers : int, optional
@@ -44,10 +45,10 @@ _SHARED_DOCS = {
 class Descriptor:
     """A descriptor with its parameters, which are the fields of a subclass.
 
-    It cannot change, and it can be pickled. Making one checks its parameters.
+    It is immutable and can be pickled. Its parameters are checked when it is created.
     """
 
-    #: The number of dimensions of what it describes.
+    #: The number of spatial dimensions: 2 for images, and 3 for volumes.
     ndim: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
@@ -64,7 +65,7 @@ class Descriptor:
         return _of(cls, *parameters)
 
     def make_plan(self) -> _core.Plan:
-        """Check the parameters, and hand them to the core."""
+        """Check the parameters, and build the plan that the Rust core runs."""
         raise NotImplementedError
 
     @cached_property
@@ -84,14 +85,14 @@ class Descriptor:
 
 
 def _frozen(value: Any) -> Any:
-    """Return a parameter in a form that its owner cannot change afterwards."""
+    """Return a parameter with its sequences as tuples, so that the caller cannot change it."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     is_single = isinstance(value, str | bytes) or not np.iterable(value)
     return value if is_single else tuple(map(_frozen, value))
 
 
-#: Checking the parameters takes longer than describing a small image.
+#: Recent descriptors are cached, since checking parameters is slower than describing a small image.
 _remembered = lru_cache(maxsize=16, typed=True)(lambda kind, *parameters: kind(*parameters))
 
 
@@ -110,7 +111,7 @@ _DEFAULTS: dict[type[Descriptor], dict[str, Any]] = {}
 
 
 def descriptor_function(kind: type[Descriptor]) -> Callable[[F], F]:
-    """Enrol a public function, and fill in the parts of its docstring that all of them share."""
+    """Add a public function to `DESCRIPTORS`, and fill in the shared parts of its docstring."""
 
     def enrol(function: F) -> F:
         DESCRIPTORS[function] = kind
@@ -156,13 +157,13 @@ class Recipe(NamedTuple):
         return (self.grid or ()) + self.descriptor.cell_shape
 
     def as_result(self, features: Array) -> Array:
-        """Return the core's floats in the descriptor's own type."""
+        """Return the core's features, converted to integers if the descriptor gives counts."""
         if self.descriptor.gives_counts:
             return np.nan_to_num(features, copy=False).astype(np.int64)
         return features
 
     def checked(self) -> Self:
-        """Return this recipe, unless its grid gives too many features."""
+        """Return this recipe, or raise an error if its grid gives too many features."""
         if (bins := math.prod(self.shape)) > 2**24:
             raise ValueError(f"grid gives {bins} bins, above the limit of 2**24; use fewer cells")
         return self

@@ -16,10 +16,11 @@ def local_binary_pattern(
 ) -> NDArray[np.float64]:
     """Compute each pixel's Local Binary Pattern, as scikit-image does.
 
-    The result differs from ``skimage.feature.local_binary_pattern`` only where that is wrong: flat
-    areas of float images are flat, not noise, and codes do not overflow at large `P`. On integer
-    and boolean images it is otherwise bit-identical, on x86-64. In new code prefer `lbp_codes`,
-    which is faster and does not pad with zeros.
+    The result differs from that of ``skimage.feature.local_binary_pattern`` only where scikit-image
+    is wrong. Here, flat areas of a float image give one code instead of rounding noise, and codes
+    do not overflow at large `P`. On integer and boolean images the result is otherwise
+    bit-identical, on x86-64. In new code prefer `lbp_codes`, which is faster and does not pad with
+    zeros.
 
     Parameters
     ----------
@@ -59,8 +60,13 @@ def local_binary_pattern(
 def compute(
     image: Any, P: Any, R: Any, method: Any, workers: Any, *, tolerant: bool
 ) -> NDArray[np.float64]:
-    """Check the arguments, and compute the codes. Unless `tolerant`, floats keep their noise."""
-    # As in scikit-image, a PIL image is not turned upright. But its palette's indices are no greys.
+    """Check the arguments, and compute the codes.
+
+    With `tolerant`, a sample of a float image that is within rounding error of its centre is a tie.
+    Without it, the codes keep scikit-image's rounding noise, as `sklbp.register` needs.
+    """
+    # As in scikit-image, a PIL image is not turned upright. A palette image is the exception: its
+    # indices are not grey levels, so it is read as our other functions read it.
     if _arrays.is_pil(image) and image.mode in ("P", "PA"):
         image = _arrays.in_memory(image)
     pixels = _arrays.real_array("image", image)

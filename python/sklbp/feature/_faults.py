@@ -1,16 +1,17 @@
-"""Which of the core's faults are errors."""
+"""Deciding which of the faults that the core reports are raised as errors."""
 
 from typing import TypeAlias
 
-#: For each plane at fault: its index, the message, and whether its region was only too small.
+#: For each plane that could not be described: its index, the message, and whether the only fault is
+#: that its region is too small.
 Faults: TypeAlias = list[tuple[int, str, bool]]
 
 
 def check(faults: Faults, planes: range, total: int | None) -> None:
-    """Raise the first fault in these planes of a stack. `total` is None for a single image.
+    """Raise the first fault in these planes of a stack of `total` (None for a single image).
 
-    A plane whose region is too small is like an empty cell of a grid: its features are NaN. That is
-    an error only if it is so for the whole stack.
+    A plane whose region is too small gets NaN features, as an empty cell of a grid does. That is an
+    error only if `faults` covers every plane, which it cannot if Dask has split the stack.
     """
     for index, message, too_small in faults:
         if total is None:

@@ -1,8 +1,9 @@
-"""The one driver that takes any descriptor through a Dask image.
+"""Running any descriptor lazily on a Dask image.
 
-Each pass of the core's pipeline becomes a layer of tasks, one for each piece of the image, whose
-results merge into what the next pass needs to know. Every pass reads the image afresh: sharing the
-chunks between passes would keep them all in memory.
+A descriptor may need several passes over the image: first to measure statistics, and then to count
+codes. Each pass becomes a layer of tasks, one for each piece of the image. Their results are merged
+and handed to the next pass. Every pass reads the image again, because sharing the chunks between
+passes would keep them all in memory.
 """
 
 import math
@@ -23,7 +24,8 @@ from ._chunks import Cuts, Piece, Source, as_array, new_name, piece_tasks
 from ._descriptor import Descriptor, Recipe
 from ._rereading import Rereader
 
-#: Smaller chunks are joined into pieces of about this many pixels: a task costs as much as 10,000.
+#: Smaller chunks are joined into pieces of about this many pixels, because Dask's overhead for one
+#: task equals the work on about 10,000 pixels.
 _LEAST_PIXELS = 1 << 20
 #: How many results one task merges.
 _FAN_IN = 8
@@ -36,7 +38,7 @@ def features(recipe: Recipe, source: Source) -> Any:
     passes = _Passes(recipe.descriptor, source, has_cells=math.prod(recipe.grid or ()) > 1)
     results: list[Any]
     if all(len(chunks) == 1 for chunks in spatial):
-        # A chunk that holds whole planes makes all their passes in one task.
+        # Each chunk holds whole planes, so one task can run all the passes on it.
         inputs, work = source.arrays, partial(_describe_whole, recipe, total)
         tasks = piece_tasks(f"whole-{name}", work, inputs, [stacks, *spatial], [0] * len(spatial))
         results = [key for key in tasks if key[0] == f"whole-{name}"]
@@ -56,12 +58,13 @@ def windows(descriptor: Descriptor, source: Source, geometry: tuple[int, int, fl
     passes = _Passes(descriptor, source, has_cells=True)
     passes.study()
     (stacks, *spatial), plan, (size, step, _) = source.chunks(), descriptor.plan, geometry
-    # A piece's core starts at its first centre. A chunk without a centre gives nothing.
+    # Each piece's core starts at its first window centre. Chunks without a centre are dropped.
     centred = [
         [range(each.start + -each.start % step, each.stop) for each in axis] for axis in spatial
     ]
     cores = [[core for core in axis if core] for axis in centred]
-    # A window that has slid inwards lies to one side of its centre, which may be outside the frame.
+    # Near an edge a window slides inwards, and may then lie wholly to one side of its centre. So
+    # the halo allows for a whole window, and for the margin in which pixels have no codes.
     halo = [size + margin + reach for margin, reach in zip(plan.margins, plan.halo, strict=True)]
     name, arrays, work = new_name("windows"), passes.read(), partial(_windows, descriptor, geometry)
     tasks = piece_tasks(name, work, arrays, [stacks, *cores], halo, passes.known.key)
@@ -72,7 +75,7 @@ def windows(descriptor: Descriptor, source: Source, geometry: tuple[int, int, fl
 
 
 class _Passes:
-    """Lays out one descriptor's passes over an image. Making it checks the image's size."""
+    """Builds the tasks of a descriptor's passes over an image, after checking the image's size."""
 
     def __init__(self, descriptor: Descriptor, source: Source, *, has_cells: bool) -> None:
         self._descriptor, self._source, self._reads = descriptor, source, 0
@@ -80,7 +83,7 @@ class _Passes:
         whole = [(0, size) for size in source.planes.shape[1:]]
         finds_frames = has_cells and source.mask is not None
         start, self._halos = _core.start(descriptor.plan, sample, whole, finds_frames)
-        #: The lazy list of what the passes so far have found out about each plane.
+        #: A delayed list that holds, for each plane, the results of the passes so far.
         self.known = _delayed({}, (partial(list, (start,) * len(source.planes)),), [])
 
     @cached_property
@@ -93,7 +96,7 @@ class _Passes:
         return self._source.arrays if self._reads == 1 else self._rereader.after(self.known)
 
     def study(self) -> None:
-        """Lay out every pass that comes before counting."""
+        """Add the tasks of every pass that comes before the counting pass."""
         learn = partial(_learn, self._descriptor, self._source.axis is not None)
         for has_halo in self._halos:
             halo = [reach * has_halo for reach in self._descriptor.plan.halo]
@@ -105,7 +108,8 @@ class _Passes:
     ) -> tuple[dict[Any, Any], list[Any], list[Any]]:
         """Return tasks that do `work` on every piece and merge the results.
 
-        Also return the key of the result for each chunk of planes, and the collections used.
+        The other two results are the key of the merged result for each chunk of planes, and the
+        Dask collections that the tasks depend on.
         """
         name, arrays, cuts = new_name("piece"), self.read(), _cuts(self._source, halo)
         tasks, results = piece_tasks(name, work, arrays, cuts, halo, self.known.key), []
@@ -127,10 +131,10 @@ def _delayed(tasks: dict[Any, Any], last: Any, inputs: list[Any]) -> Delayed:
 
 
 def _cuts(source: Source, halo: Sequence[int]) -> Cuts:
-    """Cut each axis into the insides of its chunks, and narrow seams across the edges between them.
+    """Cut each axis into the interiors of its chunks, and narrow seams across their boundaries.
 
-    An inside and its halo are one chunk, and a seam needs only thin slices of its neighbours. So no
-    chunk waits in memory for another to be read.
+    An interior and its halo lie within one chunk, and a seam needs only thin slices of the chunks
+    on either side. So no whole chunk waits in memory for another to be read.
     """
     stacks, *spatial = source.chunks()
     growth = max(1, _LEAST_PIXELS / math.prod(source.planes.chunksize)) ** (1 / len(spatial))
@@ -147,7 +151,7 @@ def _cuts(source: Source, halo: Sequence[int]) -> Cuts:
 
 
 def _each_plane(piece: Piece, known: list[bytes]) -> Iterator[tuple[bytes, Any]]:
-    """Yield what is known about each plane of a piece, and that plane as the core takes it."""
+    """Yield each plane's results from earlier passes, and the plane in the form the core takes."""
     boxes = [[(span.start, span.stop) for span in box[1:]] for box in (piece.extent, piece.core)]
     for at, plane in enumerate(piece.core[0]):
         mask = None if piece.mask is None else piece.mask[at % len(piece.mask)]

@@ -29,9 +29,10 @@ def describe_regions(
 ) -> dict[str, Array]:
     """Describe each labelled region, as a table like ``skimage.measure.regionprops_table``'s.
 
-    By default each label is a region of its own: its features are those of
-    ``descriptor(image, mask=label_image == label)``. Small objects, such as nuclei and superpixels,
-    have few codes or none by that rule. Describe those with `context`.
+    By default each label is described alone: its features are those of
+    ``descriptor(image, mask=label_image == label)``. A pixel then has a code only if all its
+    neighbours have the same label, so small objects, such as nuclei and superpixels, have few codes
+    or none. Describe those with ``context=True``.
 
     Parameters
     ----------

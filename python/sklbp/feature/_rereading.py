@@ -1,7 +1,7 @@
 """Computing Dask arrays again for each pass, so that their chunks need not wait in memory.
 
-This is the job of `dask.graph_manipulation.bind`, which leaves the tasks of recent versions of Dask
-shared between its copies.
+`dask.graph_manipulation.bind` is meant for this job, but in recent versions of Dask its copies
+still share their tasks.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ._chunks import as_array, new_name
 
 
 class Rereader:
-    """Makes copies of some arrays that share no task with them, but do share any stored data."""
+    """Copies Dask arrays. A copy has its own tasks, and shares only data that is already stored."""
 
     def __init__(self, arrays: Sequence[Any]) -> None:
         self._arrays = dask.optimize(*arrays)

@@ -29,7 +29,7 @@ def check_points(P: Any) -> int:
 
 
 def check_bits(points: int, method: str, most: int) -> None:
-    """Refuse more samples than a code has bits, for the methods that keep every bit."""
+    """Refuse more than `most` samples for 'default' and 'ror', whose codes have a bit for each."""
     if points > most and method in ("default", "ror"):
         raise ValueError(
             f"P must be at most {most} for method {method!r}, got {points}; "
@@ -76,7 +76,7 @@ def rings(P: Any, R: Any, neighborhood: Any = "circle") -> tuple[_core.Ring, ...
 
 
 def short_rings(P: Any, R: Any, most: int) -> tuple[_core.Ring, ...]:
-    """Return what `rings` does, for a descriptor whose patterns hold only so many bits."""
+    """Return what `rings` does, for a descriptor that allows at most `most` samples on a ring."""
     found = rings(P, R)
     if (points := max(each.points for each in found)) > most:
         source = "" if P is not None else f" from R={R!r}; pass P"

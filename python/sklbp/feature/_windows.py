@@ -11,13 +11,13 @@ from ._arrays import Array
 from ._descriptor import Descriptor, DescriptorFunction, recipe_of
 from ._descriptors._histogram import Histogram, lbp_histogram
 
-#: The counts of a window's column fit 16 bits.
+#: The core keeps the counts of each column of a window in 16 bits, which limits the window's side.
 _LARGEST_WINDOW = 2**15 - 1
 
 _WINDOW_DOCS = """window : int
         The window's side, at most 32767.
     step : int, optional
-        The distance between windows. The result shrinks by its square.
+        The distance between window centres, in pixels along each axis.
     min_valid : float, optional
         With a mask, the least share of a window that must have codes.
     mask : (H, W) array_like of bool, optional
@@ -47,9 +47,10 @@ def describe_windows(
 
     Entry (i, j) describes the square of `window` pixels a side that starts at
     ``(i * step - window // 2, j * step - window // 2)``. Codes and statistics come from the whole
-    region, as they do for the cells of a grid. Nothing is padded: near an edge the window keeps its
-    size, and slides inwards until it lies within the bounding box of that radius's codes. A pair of
-    codes belongs to the windows that hold its first pixel. The cost does not grow with the window.
+    region, as they do for the cells of a grid. Nothing is padded. Near an edge the window keeps its
+    size, and slides inwards until it lies within the bounding box of the pixels that have codes at
+    that radius. A pair of codes counts in the windows that hold its first pixel. The cost does not
+    grow with the window.
 
     Parameters
     ----------
@@ -64,8 +65,8 @@ def describe_windows(
     Returns
     -------
     (ceil(H / step), ceil(W / step), bins) ndarray of float32
-        The features, in the order of `feature_names`. A radius's are NaN (or 0, for counts) where
-        the centre is outside the mask, or too little of the window has codes.
+        The features, in the order of `feature_names`. Those of a radius are NaN (or 0, for counts)
+        where the window's centre is outside the mask, or less than `min_valid` of it has codes.
 
     Examples
     --------

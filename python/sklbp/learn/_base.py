@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from .. import _checks, _core
 
-#: Raise this when fitted state changes its meaning, and migrate older states in `_migrate`.
+#: Increase this when fitted state changes its meaning, and convert older states in `_migrate`.
 FORMAT_VERSION = 2
 
 
@@ -33,7 +33,8 @@ class Estimator(BaseEstimator):
     def _migrate(self, version: int) -> None:
         """Update the attributes, which were just read from this earlier format.
 
-        An override calls its parent's first, then sets what each later format has added.
+        An override first calls its parent's method, then sets the attributes that later formats
+        added.
         """
 
 
@@ -59,5 +60,6 @@ def thread_count(n_jobs: Any) -> int:
 
 def check_labels(labels: Any) -> None:
     """Refuse labels that are not classes, such as fractions."""
-    # scikit-learn warns if most labels are unique, but one image of each class is a proper use.
+    # scikit-learn warns if most labels are unique, but one image of each class is a valid use.
+    # Repeating the labels avoids that warning.
     check_classification_targets(np.concatenate([labels, labels, labels]))

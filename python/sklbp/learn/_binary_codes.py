@@ -25,29 +25,29 @@ _SHARED_DOCS = {
     n_bits : int, optional
         The number of projections: at most 24, and fewer than the window has pixels.
     n_words : int, optional
-        The number of words, and so of features: at most 4096.""",
+        The number of words (clusters of codes), and so of features: at most 4096.""",
     "{sample}": """n_samples : int, optional
         How many windows to learn from, at most a million. They are drawn equally from the images.
     random_state : int, RandomState or None, optional
         Seeds that sample and k-means. None gives another result each time.""",
     "{learnt}": """projections_ : (n_bits, (2 * R + 1) ** 2 - 1) ndarray
-        Orthonormal rows of weights, for the window's pixels but its centre in the order of reading.
+        Orthonormal rows of weights, for the window's pixels in row-major order, without the centre.
     words_ : (n_words, n_bits) ndarray
-        The centres of k-means among the sample's codes.
+        The words: the centres that k-means found among the sample's codes.
     objective_ : (21,) ndarray
-        The objective, less its constant terms, at the start and after each round.
+        The objective without its constant terms, at the start and after each round of learning.
     params_ : dict
         The descriptor's parameters, as they were fitted.""",
 }
 
 
 class BinaryCodes(PlaneLearner):
-    """Learns projections of a pixel's differences, and words among the codes of their signs."""
+    """Learns projections that turn a pixel's differences into bits, then clusters the codes."""
 
     #: What the features' names start with, and the number of `lambdas`.
     _NAME: str
     _TERMS: int
-    #: The standard deviation that the sample's images are given. The objectives depend on it.
+    #: The sampled images are scaled to this standard deviation, since the objectives depend on it.
     _CONTRAST: float
 
     def _set_own(
@@ -102,18 +102,18 @@ class CBFD(BinaryCodes):
     """Learn the Compact Binary Face Descriptor (CBFD).
 
     The differences between a pixel and the rest of its window are projected on learnt axes, and
-    the signs make a binary code. The features are the square roots of the shares of the codes'
-    nearest words. They do not ignore rotation.
+    the signs make a binary code. Each code is assigned to the nearest of the learnt words. The
+    features are the square roots of the words' shares, and they change with rotation.
 
-    The objective is written from memory of the paper, and the rest is `CALBFL`'s pipeline. For
-    faces the paper learns apart for each cell; here every cell shares what is learnt.
+    The objective is written from memory of the paper. All other steps are those of `CALBFL`. For
+    faces the paper learns a separate model for each cell; here all cells share one.
 
     Parameters
     ----------
     {sizes}
     lambdas : (float, float), optional
-        The weights of the bits' balance and of their variance, against 1 for the error of
-        quantising.
+        The weights of the bits' balance and of their variance in the objective. The quantisation
+        error has a weight of 1.
     {sample}
     {batch}
 
@@ -136,8 +136,9 @@ class CBFD(BinaryCodes):
     """
 
     _NAME, _TERMS = "cbfd", 2
-    # That of photographs from 0 to 1. Projections far beyond the bits' 1/2 would be the error of
-    # quantising, and the objective would then prefer the axes that hold only noise.
+    # This is typical of photographs scaled from 0 to 1. With more contrast the projections would
+    # far exceed the bits' values of +-1/2, and the quantisation error would favour axes of mere
+    # noise.
     _CONTRAST = 0.2
 
     def __init__(
@@ -174,17 +175,17 @@ class CALBFL(BinaryCodes):
 
     The differences between a pixel and the rest of its window are projected on learnt axes, and
     the signs make a binary code. The objective also favours codes with few changes from one bit to
-    the next. The features are the square roots of the shares of the codes' nearest words. They do
-    not ignore rotation.
+    the next. Each code is assigned to the nearest of the learnt words. The features are the square
+    roots of the words' shares, and they change with rotation.
 
-    For faces the paper learns apart for each cell; here every cell shares what is learnt.
+    For faces the paper learns a separate model for each cell; here all cells share one.
 
     Parameters
     ----------
     {sizes}
     lambdas : (float, float, float), optional
-        The weights of the error of quantising, of the bits' balance and of their variance, against
-        1 for the changes between bits.
+        The weights of the quantisation error, the bits' balance and their variance in the
+        objective. Changes from one bit to the next have a weight of 1.
     {sample}
     {batch}
 
@@ -207,7 +208,7 @@ class CALBFL(BinaryCodes):
     """
 
     _NAME, _TERMS = "calbfl", 3
-    # That of photographs from 0 to 255, which the published weights are for.
+    # This is typical of photographs scaled from 0 to 255, which the published weights assume.
     _CONTRAST = 50.0
 
     def __init__(
@@ -240,6 +241,6 @@ class CALBFL(BinaryCodes):
 
 
 def _moments(rows: Array) -> tuple[Array, Array]:
-    """Return the mean of each row's product with itself, and the mean row's product with itself."""
+    """Return the mean of the rows' outer products, and the outer product of the mean row."""
     mean = rows.mean(axis=0)
     return rows.T @ rows / len(rows), np.outer(mean, mean)

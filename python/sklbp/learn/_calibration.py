@@ -1,4 +1,4 @@
-"""What held-out rows say about a model: how sure to be, and what a known image looks like."""
+"""Cross-validation, and what is fitted to its results: probabilities and familiarity."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from ._workers import Workers
 
 #: A fold holds out one image in five. Folds are added until this many images have been held out.
 _FOLDS, _ENOUGH = 5, 1000
-#: The factors of a class's `needs` that are assumed until held-out rows say otherwise.
+#: The default factors for the two columns of `needs`. Held-out rows then adjust them.
 _USUAL_FACTORS = np.array([0.6, 0.1])
-#: A smaller gain in the mean probability of the right class is no reason to prefer a model.
+#: A model is preferred only if it adds this much to the mean probability of the right class.
 _LEAST_GAIN = 0.03
 
 
@@ -23,11 +23,11 @@ class HeldOut(NamedTuple):
     """Results for training images, each from a model that saw neither it nor its copies."""
 
     scores: Array
-    #: The kernel with the nearest centre.
+    #: The kernel's value between each image and its nearest centre.
     nearest: Array
     targets: Array
     weights: Array
-    #: For each image, the `needs` of the classes in its model.
+    #: For each image, the `needs` of the classes in the training set of its fold.
     needs: Array
 
 
@@ -46,7 +46,10 @@ def held_out(
     fitted: Callable[[list[Examples]], Iterator[Ridge]],
     workers: Workers,
 ) -> HeldOut | None:
-    """Cross-validate on the images, if any can be held out. `fitted` fits a model to each set."""
+    """Cross-validate on the original images. Return None if no image can be held out.
+
+    `fitted` takes a list of training sets, and yields a model for each.
+    """
     tests = _folds(examples[examples.is_original].weighted(shares))
     trains = [examples[~np.isin(examples.sources, test.index)].thinned() for test in tests]
     results = [
@@ -62,17 +65,18 @@ def held_out(
 
 
 def needs(examples: Examples, shares: Array) -> Array:
-    """Return two measures, for each class, of how much its score may have to be lifted.
+    """Return, for each class, two measures of how much its score may need to be raised.
 
-    The first is how poorly its few images cover it: a new image of a small class scores less than
-    one of a large class. The second is its share, which a regression that fits every row ignores.
+    The first grows as the class has fewer images, because a new image of a small class scores less
+    than one of a large class. The second is the logarithm of the class's share, because a
+    regression that fits every training row ignores the shares.
     """
     roots = np.bincount(examples.targets[examples.is_original]) ** -0.5
     return np.column_stack([roots - roots.min(), np.log(shares / shares.max())])
 
 
 def usual_calibration(classes: int) -> tuple[float, Array]:
-    """Return what `calibration` would for typical photographs, with one image in each class."""
+    """Return a temperature and factors for when each class has one image, so none is held out."""
     return 0.5 * classes**-0.45, _USUAL_FACTORS
 
 
@@ -83,7 +87,8 @@ def calibration(held: HeldOut) -> tuple[float, Array]:
     doubt = 1 / (count + 2)
     wanted = np.where(held.targets[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
     wanted *= held.weights[:, None] / held.weights.mean()
-    # Nothing speaks for a class that was never held out, so it keeps its usual lift meanwhile.
+    # There is no evidence about a class that was never held out, so it keeps the default factors
+    # during this fit.
     was_held = np.bincount(held.targets, minlength=classes) > 0
     usual = held.needs @ _USUAL_FACTORS
 
@@ -98,19 +103,19 @@ def calibration(held: HeldOut) -> tuple[float, Array]:
 
 
 def _misses(held: HeldOut) -> Array:
-    """Return the probability that each image gives to the wrong classes."""
+    """Return, for each held-out image, the total probability given to the wrong classes."""
     temperature, factors = calibration(held)
     probabilities = special.softmax((held.scores + held.needs @ factors) / temperature, axis=1)
     return 1 - probabilities[np.arange(len(held.targets)), held.targets]
 
 
 def could_gain(held: HeldOut) -> bool:
-    """Return whether a model misses enough for another to be clearly better."""
+    """Return whether a model errs enough that another could be clearly better."""
     return bool(np.average(_misses(held), weights=held.weights) > _LEAST_GAIN)
 
 
 def is_clearly_better(challenger: HeldOut, holder: HeldOut) -> bool:
-    """Return whether one model gives the right classes more probability, by more than luck."""
+    """Return whether `challenger` gives the right classes significantly more probability."""
     weights, misses = holder.weights / holder.weights.sum(), _misses(holder)
     gains = misses - _misses(challenger)
     gain, error = weights @ gains, np.linalg.norm(weights * (gains - weights @ gains))
@@ -120,13 +125,17 @@ def is_clearly_better(challenger: HeldOut, holder: HeldOut) -> bool:
 
 
 def strangeness(scores: Array, nearest: Array) -> Array:
-    """Return each row's distance from a clear answer, times that from the nearest centre."""
+    """Return how unlike the training images each row is.
+
+    This is the distance of its scores from the nearest one-hot vector, times the row's squared
+    distance from the nearest centre.
+    """
     ambiguity = np.einsum("ij,ij->i", scores, scores) - 2 * scores.max(axis=1) + 1
     return np.sqrt(np.maximum(ambiguity, 0)) * -np.log(nearest)
 
 
 def share_stranger(values: Array, known: Array) -> Array:
-    """Return the share of known images that are stranger than each value. `known` is in order.
+    """Return the share of `known` values, which are in ascending order, that exceed each value.
 
     The k-th strangest of n has k / (n + 1), which is the share of new images that will be stranger
     still. Past the strangest, the share falls exponentially, so that a threshold under 1 / n works.

@@ -22,7 +22,7 @@ _WHITES = (1, 255, 4095, 65535)
 
 @dataclass(frozen=True)
 class Canvas:
-    """An image made ready for changes: its region's bounding box, without wild values."""
+    """An image prepared for changes: cropped to its region, and with wild values clipped."""
 
     #: (channels, H, W) float32, on a scale where 255 is white. Volumes have a further axis.
     values: Array
@@ -33,7 +33,7 @@ class Canvas:
     dtype: np.dtype[Any]
     #: Whether the image holds 8-bit data, in whatever type.
     is_8_bit: bool
-    #: Whether the channels are all but equal.
+    #: Whether the channels are equal, or nearly so.
     is_grey: bool
     #: The mean absolute deviation of `values`, and their extremes.
     contrast: float
@@ -50,7 +50,7 @@ class Canvas:
         if self.dtype.kind == "f":
             low, high = float(np.finfo(self.dtype).min), float(np.finfo(self.dtype).max)
         else:
-            # The largest 64-bit integers are not floats.
+            # The largest 64-bit integers round up as floats, and would then overflow.
             low, high = np.iinfo(self.dtype).min, np.iinfo(self.dtype).max * (1 - 1e-15)
             pixels = np.rint(pixels.clip(low, high))
             high = np.rint(high)
@@ -75,7 +75,7 @@ def canvas_of(item: Planes) -> Canvas:
     unit, origin = (1 / gain, 0.0) if gain else _scale(sample)
     values = pixels
     if gain != 1:
-        # On a flat ground nothing counts as wild, and so an outlier may not fit in float32.
+        # In a nearly flat image no value is clipped as wild, so an outlier may overflow float32.
         with np.errstate(over="ignore"):
             values = ((pixels.astype(float) - origin) / unit).clip(-1e9, 1e9)
     sample = (sample - origin) / unit
@@ -94,7 +94,7 @@ def canvas_of(item: Planes) -> Canvas:
 
 
 def _without_wild_values(pixels: Array, sample: Array) -> tuple[Array, Array]:
-    """Clip what descriptors take for wild, since a filter would spread it over its neighbours."""
+    """Clip wild values as the descriptors do, or a filter would spread them to their neighbours."""
     low, high = np.quantile(sample, [0.02, 0.98], method="nearest")
     low, high = low - 8 * (high - low), high + 8 * (high - low)
     if low == high or (low <= pixels.min() and pixels.max() <= high):
@@ -104,12 +104,12 @@ def _without_wild_values(pixels: Array, sample: Array) -> tuple[Array, Array]:
 
 
 def _scale(sample: Array) -> tuple[float, float]:
-    """Return the size of one 8-bit step, and black, for an image of another depth."""
+    """Return the size of one 8-bit step and the value of black, for data that is not 8-bit."""
     low, high = float(sample.min()), float(sample.max())
     white = next((white for white in _WHITES if high <= white), high)
     if low >= 0 and high - low > white / 255:
         return white / 255, 0.0
-    # These are measurements and not brightnesses, so their own range is all there is to go by.
+    # Signed or very narrow data is not a brightness, so its own range sets the scale.
     return (high - low) / 255 or 1.0, low
 
 
@@ -172,7 +172,7 @@ def _compressed(canvas: Canvas, strength: float, rng: Generator) -> Canvas:
         Image.fromarray(pixels).save(file, "JPEG", quality=round(85 - 60 * strength))
         return np.asarray(Image.open(file), np.float32)
 
-    # Deeper data is stretched first, or eight bits could leave nothing of it.
+    # Deeper data is first stretched to the full 8-bit range, or rounding could erase its detail.
     low, high = (0, 255) if canvas.is_8_bit else canvas.extremes
     if low == high:
         return canvas
@@ -211,7 +211,8 @@ def _cropped(canvas: Canvas, strength: float, rng: Generator) -> Canvas:
 #: A change, and the range that its strength is drawn from. Strengths run from 0 to 1.
 Change: TypeAlias = tuple[Callable[[Canvas, float, Generator], Canvas], float, float]
 
-#: An image gets at most one copy for each. Neighbours differ, since it may get only a few of them.
+#: An image gets at most one copy for each entry. It may get only a few consecutive entries, so
+#: neighbouring entries are of different kinds.
 CHANGES: tuple[Change, ...] = (
     (_defocused, 2 / 3, 1),
     (_noisy, 0.5, 1),

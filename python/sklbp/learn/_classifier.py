@@ -1,4 +1,4 @@
-"""From images to labels."""
+"""`TextureClassifier`, which joins a transformer of images to the kernel classifier."""
 
 from typing import Any, Self
 
@@ -37,24 +37,28 @@ class TextureClassifier(ClassifierMixin, Estimator):
     Parameters
     ----------
     features : transformer, optional
-        What turns images into rows, such as ``LCoLBP()``. It is cloned and fitted, unless it is in
-        a ``FrozenEstimator``. It keeps its own `channel_axis`, `loader`, `on_error`, `n_jobs` and
-        `verbose`, except those that are given another value than their default here.
+        The transformer that turns images into rows, such as ``LCoLBP()``. It is cloned and fitted,
+        unless it is in a ``FrozenEstimator``. It keeps its own `channel_axis`, `loader`,
+        `on_error`, `n_jobs` and `verbose`, but any of them that is set to a non-default value here
+        overrides its own.
     grid : (int, int), optional
-        Cells for the default features. They suit aligned images, such as faces.
+        Rows and columns of cells for the default features. A grid suits aligned images, such as
+        faces.
     augment : bool, optional
         Whether to learn also from blurred, noisy, compressed and rescaled copies of the images, so
         that the model survives a change of camera. `fit` drops the copies if they make held-out
         training images harder to classify, as they do when blur is what tells the classes apart.
     class_weight : 'balanced', dict or None, optional
         By default all classes count equally, however many images each has. With None all images
-        do, and the probabilities reflect how common each class is. A dict gives labels factors.
+        count equally, and the probabilities reflect how common each class is. A dict maps labels to
+        factors for the weights of their images.
     channel_axis : int or None, optional
         The axis of channels in items that are arrays of three dimensions.
     loader : callable, optional
-        Takes a path and returns an array. It is called from several threads, and twice in `fit`.
+        Takes a path and returns an array. It is called from several threads. With `augment`, `fit`
+        may call it twice for a path.
     on_error : {'raise', 'nan'}, optional
-        With 'nan', an item that cannot be read or described brings a warning. `fit` leaves it out,
+        With 'nan', an item that cannot be read or described gives a warning. `fit` leaves it out,
         `predict` gives it `missing_label_`, and the other methods give it NaN.
     n_jobs : int, optional
         The number of threads: all cores by default. It never changes the result.
@@ -66,11 +70,12 @@ class TextureClassifier(ClassifierMixin, Estimator):
     classes_ : ndarray
         The labels, in ascending order.
     features_ : transformer
-        The fitted features.
+        The fitted transformer.
     classifier_ : WhitenedKernelClassifier
-        The fitted classifier of their rows. Its `n_copies_` counts the copies that it learnt from.
+        The fitted classifier. Its `n_copies_` is the number of changed copies that it learnt from.
     mean_hues_ : ndarray or None
-        The last features of a grey image, if colour was learnt.
+        The mean hue features of the colour training images, which grey images are given in place of
+        their own. None if colour was not learnt.
 
     Examples
     --------
@@ -168,7 +173,8 @@ class TextureClassifier(ClassifierMixin, Estimator):
 
         classifier = WhitenedKernelClassifier(class_weight=self.class_weight, n_jobs=self.n_jobs)
         if augment:
-            # Copies bring more centres, so fewer directions keep prediction as quick.
+            # Copies add kernel centres. Keeping fewer directions makes up for that in prediction
+            # time.
             classifier.set_params(n_components=256)
         self.classifier_ = classifier._fit(rows, labels, weights, copies if augment else None)
         self.features_, self.mean_hues_, self.classes_ = features, hues, classifier.classes_
@@ -213,9 +219,9 @@ class TextureClassifier(ClassifierMixin, Estimator):
 
     @property
     def missing_label_(self) -> Any:
-        """What `predict` gives an item without features: '' among strings, and -1 among numbers.
+        """The label for an item without features: '' if labels are strings, and -1 if numbers.
 
-        If -1 is a label, it is one less than the least.
+        If -1 is itself a label, this is one less than the smallest label.
         """
         first = self.classes_[0]
         if isinstance(first, str):
@@ -223,7 +229,7 @@ class TextureClassifier(ClassifierMixin, Estimator):
         return int(first) - 1 if -1 in self.classes_.tolist() else -1
 
     def _apply(self, method: str, X: Any) -> Array:
-        """Describe the items, and return what this method of the classifier gives their rows."""
+        """Describe the items, and call the named method of the fitted classifier on their rows."""
         check_is_fitted(self, "classifier_")
         features = self._configured(self.features_)
         X = self._as_sequence(X, features)
@@ -253,13 +259,13 @@ class TextureClassifier(ClassifierMixin, Estimator):
         return self._apply("predict_proba", X)
 
     def decision_function(self, X: Any) -> Array:
-        """Return each item's scores for `classes_`; for two classes, one difference."""
+        """Return each item's scores for `classes_`; for two classes, the second minus the first."""
         return self._apply("decision_function", X)
 
     def familiarity(self, X: Any) -> Array:
         """Say how much each item looks like the training images.
 
-        Probabilities cannot: they assume that the item belongs to one of the classes.
+        Probabilities do not show this, because they assume that the item belongs to a known class.
 
         Parameters
         ----------
@@ -270,7 +276,8 @@ class TextureClassifier(ClassifierMixin, Estimator):
         -------
         (N,) ndarray
             The share of held-out training images that looked less familiar, from 0 to 1. So
-            ``familiarity(X) < 0.01`` rejects strangers, and about 1% of known images with them.
+            ``familiarity(X) < 0.01`` rejects most images of unknown classes, and about 1% of those
+            of known classes.
         """
         return self._apply("familiarity", X)
 

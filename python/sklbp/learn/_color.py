@@ -1,4 +1,4 @@
-"""From an item's channels to the planes that are described."""
+"""Converting an item's channels into the planes that are described."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Converted(NamedTuple):
     #: (planes, H, W) pixels.
     planes: Array
     inside: Array | None
-    #: The features that follow the descriptor's. None stands for zeros.
+    #: Features to append to the descriptor's, such as hues. None stands for zeros.
     extra: Array | None = None
 
 
@@ -34,7 +34,7 @@ class Conversion:
         return []
 
     def apply(self, item: Planes) -> Converted:
-        """Return what is to be described of an item."""
+        """Return the planes to describe for an item, with its mask and any extra features."""
         pixels, count = item.pixels, len(item.pixels)
         is_mixed = not self.keeps_channels and count > 1
         if is_mixed and count != 3:

@@ -17,19 +17,20 @@ from ._workers import Workers
 
 #: Copies are described in batches of about this size.
 _BATCH_BYTES = 16 << 20
-#: The copies' features have at most this many numbers in all.
+#: The copies' feature matrix has at most this many entries.
 _MOST_NUMBERS = 1 << 26
 
 
 def copy_count(images: int, width: int) -> int:
-    """Return the most copies to make. Many images need fewer, since they vary more themselves."""
+    """Return the limit on copies. A large set of images needs fewer, since it varies more."""
     return min(max(7000 - images // 2, 2000), _MOST_NUMBERS // width)
 
 
 def plan_copies(examples: Examples, count: int, kinds: int) -> list[tuple[int, int]]:
-    """Return the position in `examples`, and the number of the change, of up to `count` copies.
+    """Choose up to `count` copies, each as (position in `examples`, index of the change).
 
-    The classes get equally many, as far as their sizes allow, and each gets all kinds in turn.
+    The classes get equally many copies, as far as their sizes allow. Within a class, the `kinds` of
+    change take turns.
     """
     sizes = np.bincount(examples.targets)[examples.targets]
     rounds = np.arange(kinds)[:, None]
@@ -89,7 +90,7 @@ class Copier:
     def _copies(
         self, plan: list[tuple[int, int]], items: Array, workers: Workers
     ) -> Iterator[tuple[int, Planes]]:
-        """Yield each copy, after the position of its original. Each image is read once."""
+        """Yield pairs of an original's position and a copy of it. Each image is read once."""
         jobs = {owner: [kind for _, kind in each] for owner, each in groupby(plan, lambda p: p[0])}
         canvases = workers.imap(self._canvas, (self._X[int(items[owner])] for owner in jobs))
         tasks = (
@@ -104,13 +105,13 @@ class Copier:
         try:
             planes = _items.read(item, self._loader, self._channel_axis, self._ndim)
         except _items.ITEM_ERRORS:
-            # Others' transformers may take items that are not images.
+            # Another library's transformer may take items that are not images.
             return None
         is_usable = self._readers or np.isfinite(planes.pixels).all()
         return canvas_of(planes) if is_usable else None
 
     def _described(self, batch: list[tuple[int, Planes]]) -> list[tuple[int, Array]]:
-        """Return the rows of the copies that have one. A copy may be too small, for example."""
+        """Describe the copies, and skip any that fail, such as those that are too small."""
         owners = [owner for owner, _ in batch]
         try:
             rows = self._describe(self._features, [self._as_item(copy) for _, copy in batch])
@@ -123,7 +124,7 @@ class Copier:
         return [found for copy in batch for found in self._described([copy])]
 
     def _as_item(self, copy: Planes) -> Any:
-        """Return the copy in a form that the features take: plain arrays, unless they are ours."""
+        """Return the copy as `Planes` for our transformers, or as plain arrays for any others."""
         if self._readers:
             return copy
         pixels = copy.pixels

@@ -19,12 +19,16 @@ _OVERSHOOT = 64
 
 
 def gain_to_bytes(rgb: Array, inside: Array | None) -> float | None:
-    """Return the factor (255, 1 or 1/257) that restores 8-bit values, if three planes hold them."""
+    """Detect 8-bit data in three planes of any type.
+
+    Return the factor (255, 1 or 1/257) that restores whole values from 0 to 255, or None if the
+    data is not 8-bit.
+    """
     return 1.0 if rgb.dtype == np.uint8 else _core.gain_to_bytes(*as_images(rgb, inside))
 
 
 def as_images(planes: Array, inside: Array | None) -> tuple[Array, Array | None]:
-    """Return the channels and the region of a volume, or of a batch, as those of one tall image."""
+    """Reshape the channels and the mask of a volume, or of a batch, into one tall image."""
     if planes.ndim == 3:
         return planes, inside
     width = planes.shape[-1]

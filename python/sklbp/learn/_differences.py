@@ -15,8 +15,8 @@ def sample_differences(
 ) -> Array:
     """Return about `size` rows, drawn equally from at most `count` planes.
 
-    A row has the other pixels of a window less its centre, in the order of reading. Each plane's
-    rows are in units of its standard deviation, as they are when it is described.
+    A row holds the differences between a window's other pixels and its centre, in row-major order.
+    They are divided by the plane's standard deviation, as they are when the plane is described.
     """
     ends = -(-size * np.arange(count + 1) // count)
     parts = [
@@ -30,7 +30,7 @@ def sample_differences(
 
 
 def _windows(plane: Plane, radius: int, most: int, rng: np.random.Generator) -> Array:
-    """Return the pixels of different windows that lie in the region, a row for each."""
+    """Draw up to `most` distinct windows from the region, and return each as a row of pixels."""
     side = 2 * radius + 1
     windows = sliding_window_view(plane.pixels, (side, side))
     rows, cols = windows.shape[:2]
@@ -49,7 +49,7 @@ def _standardised(windows: Array) -> Array:
     if windows.dtype.kind in "iu" and windows.itemsize == 8:
         # Floats would round away small differences between huge integers.
         windows = (windows - windows.min()).astype(np.uint64)
-    # Dividing leaves room for the fences around the very largest floats.
+    # Dividing keeps the clipping limits below from overflowing for the very largest floats.
     windows = windows.astype(float) / 64
     low, high = np.quantile(windows, [0.02, 0.98], method="nearest")
     if (reach := 8 * (high - low)) > 0:

@@ -13,14 +13,17 @@ from ._base import Estimator
 
 
 def add_rows(sums: Array, rows: Array) -> Array:
-    """Return `sums` plus each row in turn, so that how rows are batched changes no bit."""
+    """Add the rows to `sums` one at a time, so that rounding does not depend on the batches."""
     return np.add.reduce(np.concatenate([sums.reshape(1, -1), rows], dtype=float), axis=0).reshape(
         sums.shape
     )
 
 
 def dominant_bins(sums: Array, keep: Any) -> NDArray[np.intp]:
-    """Return the largest bins of (blocks, bins) sums, descending; equal ones go by index."""
+    """Return the indices of the bins with the largest totals over (blocks, bins) `sums`.
+
+    They are in descending order of their totals. Of equal bins, the lower index comes first.
+    """
     count = max(1, round(_checks.positive("keep", keep, 1) * sums.shape[1]))
     return np.argsort(-sums.sum(axis=0), kind="stable")[:count]
 
@@ -33,7 +36,7 @@ def in_each_block(labels: Array, sums: Array) -> NDArray[np.intp]:
 class DominantPatterns(TransformerMixin, Estimator):
     """Keep the columns of a feature matrix that have the largest sums.
 
-    This is the selection of `LCoLBP` alone, for features that are already computed.
+    This is the selection step of `LCoLBP` on its own, for features that are already computed.
 
     Parameters
     ----------

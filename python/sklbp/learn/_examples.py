@@ -11,13 +11,13 @@ from sklearn.utils.class_weight import compute_class_weight
 from .. import _checks
 from ..feature._arrays import Array
 
-#: The whitening and the cross-validation learn no more from a greater number of images.
+#: The whitening and the cross-validation use at most this many images, since more add nothing.
 ENOUGH_IMAGES = 10_000
 
 
 @dataclass(frozen=True)
 class Examples:
-    """A choice of rows from one matrix. Choosing again copies no row."""
+    """A subset of the rows of one matrix. Indexing gives a smaller subset, and copies no rows."""
 
     matrix: Array
     #: Each example's row in `matrix`.
@@ -25,7 +25,7 @@ class Examples:
     #: Each example's class, from 0.
     targets: Array
     weights: Array
-    #: The row of the image that each example is, or is a changed copy of.
+    #: The row of each example's original image. For an original, this equals `index`.
     sources: Array
 
     def __len__(self) -> int:
@@ -47,7 +47,7 @@ class Examples:
 
     @cached_property
     def turns(self) -> Array:
-        """Each example's number within its class, in a fixed shuffle that puts copies last."""
+        """Each example's rank within its class, in a fixed random order that puts copies last."""
         shuffle = np.random.default_rng(0).permutation(len(self))
         order = np.lexsort((shuffle, ~self.is_original, self.targets))
         sizes = np.bincount(self.targets)
@@ -68,7 +68,7 @@ class Examples:
         return self[np.isin(self.index, kept) | ~self.is_original]
 
     def weighted(self, shares: Array) -> "Examples":
-        """Return the examples with weights of mean 1, of which each class has the given share."""
+        """Rescale the weights to a mean of 1, so that each class has its share of the total."""
         totals = np.bincount(self.targets, self.weights)
         weights = self.weights / totals[self.targets] * shares[self.targets]
         return replace(self, weights=weights / weights.mean())
@@ -81,9 +81,10 @@ class Examples:
 
 
 def distinct_examples(examples: Examples) -> Examples:
-    """Merge equal rows of a class into one of their total weight, and sort the rows.
+    """Merge equal rows of a class into one row with their total weight, and sort the rows.
 
-    So a duplicate is never held out from its twin, and the order of the rows changes nothing.
+    Cross-validation then never tests a row on a model that has seen its duplicate, and the order of
+    the rows does not affect the model.
     """
     matrix = examples.matrix
     keys = np.einsum("ij,j->i", matrix, np.random.default_rng(0).normal(size=matrix.shape[1]))
@@ -133,5 +134,5 @@ def class_shares(class_weight: Any, classes: Array, examples: Examples) -> Array
     totals *= np.bincount(examples.targets, examples.weights)
     if not totals.any():
         raise ValueError(f"class_weight must not be all zero, got {class_weight!r}")
-    # A share of exactly zero would be divided by.
+    # Shares are divided by and their logarithms are taken, so none may be exactly zero.
     return np.maximum(totals / totals.sum(), 1e-12)

@@ -35,7 +35,7 @@ class PlaneLearner(ImageTransformer):
         """Learn from the items of `X`, as `transform` takes them. `y` is ignored."""
         params, items = self._checked_params(), _items.as_sequence(X, self.channel_axis)
         _checks.cells(self.grid)
-        # The cheapest descriptor with the same margin finds the items that are at fault.
+        # The stream runs the cheapest descriptor with the same margin, only to find the bad items.
         stream = self._stream(recipe_of(lbp_histogram, {"P": 1, "R": params["R"]}), fitted=False)
         stream.preview(items)
         count = _items.length(items) * (stream.channels or 1)

@@ -1,4 +1,4 @@
-"""Learning binary codes: orthonormal projections whose signs are the bits, and words among them."""
+"""Learning binary codes: orthonormal projections whose signs are the bits, and k-means on them."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from ..feature._arrays import Array
 
-#: How many times the bits and the projections are each made best for the other.
+#: The number of rounds. Each computes the bits from the projections, then improves the projections.
 _ROUNDS = 20
 #: The most steps that the projections take in one round.
 _STEPS = 20
@@ -40,10 +40,13 @@ class Objective:
 
 
 def learn_projections(rows: Array, objective: Objective) -> tuple[Array, Array]:
-    """Return W, and the objective at the leading principal axes and after each round."""
+    """Return W, and the objective's value at the start and after each round.
+
+    W starts as the leading principal axes of the rows.
+    """
     covariance = rows.T @ rows / len(rows)
     W = np.linalg.eigh(covariance)[1][:, ::-1][:, : len(objective.context)]
-    # An axis has no sign of its own, and LAPACK's choice differs from build to build.
+    # An eigenvector's sign is arbitrary and differs between builds of LAPACK, so it is fixed here.
     W = W * np.where(np.arange(1, len(W) + 1) ** 2.0 @ W < 0, -1, 1)
     values = []
     for turn in range(_ROUNDS + 1):
@@ -75,13 +78,13 @@ def _descend(W: Array, objective: Objective, covariance: Array, pull: Array) -> 
 
 
 def learn_words(bits: Array, count: int, seed: int) -> Array:
-    """Return `count` centres of k-means among rows of bits. Too few distinct rows are repeated."""
+    """Return `count` k-means centres of rows of bits. If too few rows differ, they are repeated."""
     places = 1 << np.arange(bits.shape[1])
     codes, weights = np.unique(bits @ places, return_counts=True)
     points = (codes[:, None] & places > 0).astype(float)
     if len(points) <= count:
         return np.resize(points, (count, len(places)))
-    # The sums of k-means' own threads round differently for each number of them.
+    # k-means runs on one thread, because its sums round differently for each number of threads.
     with threadpool_limits(1, "openmp"):
         means = KMeans(count, n_init=1, max_iter=50, random_state=seed).fit(points, None, weights)
     return np.asarray(means.cluster_centers_.clip(0, 1))

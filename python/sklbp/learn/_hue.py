@@ -11,19 +11,19 @@ from ..feature._names import prefixed
 from ._color import Conversion, Converted, gray_of
 from ._depth import sample
 
-#: Neutral, and 12 hues at 4 saturations.
+#: One bin for neutral colours, and 12 hues at each of 4 saturations.
 _BINS = 49
 _PLAN = _core.Plan.values("hue", _BINS)
-#: Colour helps most while it counts for much less than texture.
+#: The weight of the hue features. Colour helps most when it counts for much less than texture.
 _WEIGHT = 0.25
-#: An image is grey while its channels differ on average by less than the first share of their
-#: level, and fully in colour from the second.
+#: An image counts as grey if its channels differ on average by less than `_GREY` of their level,
+#: and as fully in colour if they differ by `_COLORED` or more.
 _GREY, _COLORED = 0.001, 0.005
 
 
 @dataclass(frozen=True)
 class WithHues(Conversion):
-    """Adds the weighted roots of each cell's histogram, faded to zero as the image nears grey."""
+    """Adds the weighted square roots of each cell's hue histogram. They fade out near grey."""
 
     grid: tuple[int, ...] | None
     #: False makes any difference between the channels count as full colour.
@@ -57,9 +57,9 @@ def _has_any_color(rgb: Array, inside: Array | None) -> bool:
 
 
 def _strengths(hues: Array) -> Array:
-    """Return each row's strength of colour. At full strength, a cell's roots have a norm of 1."""
+    """Recover each row's `_strength` from its hues. Unfaded, a cell's roots have a norm of 1."""
     norms = np.linalg.norm(hues, axis=1) / (_WEIGHT * math.sqrt(hues.shape[1] / _BINS))
-    # Features may have been stored in as few as 16 bits.
+    # Features may have been stored as float16, so a norm close to 1 counts as 1.
     return np.where(norms > 0.999, 1, norms)
 
 
@@ -72,7 +72,7 @@ def mean_hues(rows: Array, width: int) -> Array | None:
 
 
 def fill_in(rows: Array, mean: Array | None) -> Array:
-    """Give each image the `mean` hues, to the degree that it is grey."""
+    """Add the `mean` hues to each row, in proportion to how grey its image is."""
     if mean is None:
         return rows
     texture, hues = np.split(rows, [-len(mean)], axis=1)

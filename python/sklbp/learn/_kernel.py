@@ -22,36 +22,37 @@ from ._workers import Workers, one_blas_thread
 Copies: TypeAlias = Callable[[Examples, Workers], tuple[Array, Array]]
 
 _FLOATS = [np.float64, np.float32]
-#: The default number of centres where there are too many rows for all to be one.
+#: The default number of centres when there are too many rows for all of them to be centres.
 _FEWER_CENTERS = 5000
 #: A projection with more numbers than this has fewer directions, and is stored as float32.
 _LARGE_PROJECTION = 4_000_000
-#: How much the directions that tell classes apart are stretched, if they are. See `whitening`.
+#: The exponent for stretching the directions that tell classes apart. See `whitening`.
 _EMPHASIS = 0.2
 
 
 class WhitenedKernelClassifier(ClassifierMixin, Estimator):
-    """Classify feature vectors, from as little as one for each class.
+    """Classify feature vectors. One training row for each class is enough.
 
     Directions in which the members of a class differ, as they do with scale or lighting, are
-    shrunk. Ridge regression with a Gaussian kernel then scores each class. The scale of the
-    features does not matter, but their relative scales do.
+    shrunk. Ridge regression with a Gaussian kernel then scores each class. Multiplying all features
+    by one factor changes nothing, but their scales relative to each other do matter.
 
     Parameters
     ----------
     n_components : int, optional
-        The most whitened directions to keep.
+        The largest number of whitened directions to keep.
     gamma : float, optional
         The kernel is ``exp(-gamma * distance ** 2)``, where the whitened rows have a variance of 1.
     alpha : float, optional
         The ridge penalty.
     max_centers : int, optional
-        The most training rows that become centres of the kernel. All rows still train, at a cost
-        that is linear in their number. By default all rows are centres if there are up to 10,000,
-        and 5000 of them if there are more.
+        The largest number of training rows that become centres of the kernel. The other rows are
+        still learnt from, at a cost that is linear in their number. By default all rows are centres
+        if there are up to 10,000, and 5000 of them if there are more.
     class_weight : 'balanced', dict or None, optional
-        By default all classes count equally, however many rows each has. With None all rows do,
-        and the probabilities reflect how common each class is. A dict gives each label a factor.
+        By default all classes count equally, however many rows each has. With None all rows count
+        equally, and the probabilities reflect how common each class is. A dict maps labels to
+        factors for the weights of their rows.
     n_jobs : int, optional
         The number of threads: all cores by default. It never changes the result.
 
@@ -64,13 +65,15 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     centers_ : (n_centers, n_components) ndarray
         The whitened centres.
     weights_, priors_, lifts_ : ndarray
-        The scores are ``kernel @ weights_ + priors_ + lifts_``. The lifts even out the classes.
+        The scores are ``kernel @ weights_ + priors_ + lifts_``. The lifts correct for the classes'
+        numbers of rows and their weights.
     temperature_ : float
-        Probabilities are the softmax of the scores over this. It is fitted on held-out rows.
+        The scores are divided by this before the softmax that gives probabilities. It is fitted on
+        held-out rows.
     strangeness_ : ndarray
         How unlike the rest each held-out row was, in ascending order, for `familiarity`.
     n_copies_ : int
-        The number of changed copies that `TextureClassifier` had it learn from.
+        The number of changed copies among the training rows. Only `TextureClassifier` adds any.
     n_features_in_ : int
         The number of features.
 
@@ -143,7 +146,8 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
             examples, origin, basis = narrowed(examples, workers)
 
         def whitened(part: Examples) -> tuple[Array, Array]:
-            # Where not every row can be a centre, the kernel needs help to find the classes.
+            # With copies, or more images than centres, stretch the directions that separate
+            # classes.
             is_crowded = images > centers or not part.is_original.all()
             mean, projection = whitening(part, shares, count, _EMPHASIS if is_crowded else 0)
             return mean, projection * self.gamma**0.5
@@ -188,7 +192,7 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         return self._regressed(X)[0] + self.lifts_
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Return each class's score, from about 0 to 1; for two classes, one difference."""
+        """Return each class's score, from about 0 to 1; for two, the second minus the first."""
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 

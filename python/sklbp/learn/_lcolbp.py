@@ -59,7 +59,8 @@ class LCoLBP(ImageTransformer):
     pattern_labels_ : ndarray of int
         The kept bins, in descending order of their sums.
     scale_ : ndarray or None
-        What each returned square root is divided by: 1 where it never varied.
+        The divisor of each returned square root, which is 1 for a feature that never varied. None
+        without `scale`.
     params_ : dict
         The descriptor's parameters and the grid, as they were fitted.
     sums_, root_sums_ : (channels * cells, bins) ndarray
@@ -134,7 +135,8 @@ class LCoLBP(ImageTransformer):
         if _arrays.is_lazy(items):
             self.fit(items)
             return self._transform(X, items, self._stream(self._recipe(), fitted=True))
-        # All the bins are 2.5 times the result. Until some are chosen, they wait in a file.
+        # The kept bins are not known until every image has been described. Until then all bins wait
+        # in a temporary file, since by default they are 2.5 times the size of the result.
         with SpooledTemporaryFile(4 * BATCH_BYTES) as spool:
             batches: list[tuple[list[int], tuple[int, ...]]] = []
 
@@ -201,7 +203,8 @@ class LCoLBP(ImageTransformer):
         self.pattern_labels_ = dominant_bins(self.sums_, self.keep)
         squares, roots = (sums[self._columns()] / totals.images for sums in totals[1:])
         variances = squares - roots**2
-        # What is left of a constant feature's variance is rounding.
+        # A constant feature's variance comes out as rounding error, so that feature is divided by
+        # 1.
         spreads = np.sqrt(np.where(variances > 1e-10 * squares, variances, 1))
         self.scale_ = spreads if self.scale else None
         return self

@@ -56,7 +56,7 @@ class Chi2KNeighborsClassifier(ClassifierMixin, Estimator):
         return self._enrol(X, y, None, resume=False)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Add histograms to those that are kept, as `fit` would keep them all.
+        """Add histograms and labels to those already kept, as if `fit` had been given them all.
 
         Parameters
         ----------
@@ -65,7 +65,7 @@ class Chi2KNeighborsClassifier(ClassifierMixin, Estimator):
         y : (n,) array_like
             Their labels, which may be new ones.
         classes : array_like, optional
-            Labels to list in `classes_` even before they have a histogram. They are never needed.
+            Labels to list in `classes_` even before they have a histogram. This is never required.
 
         Returns
         -------
@@ -124,7 +124,8 @@ class Chi2KNeighborsClassifier(ClassifierMixin, Estimator):
             queries, known, k + own, workers=thread_count(self.n_jobs)
         )
         if own:
-            # Among enough duplicates a row is not found itself, and then its last neighbour goes.
+            # Drop each row from its own neighbours. If duplicates crowded it out, drop the last
+            # one.
             others = np.argsort(indices == np.arange(len(known))[:, None], kind="stable")[:, :k]
             distances, indices = (
                 np.take_along_axis(found, others, 1) for found in (distances, indices)

@@ -30,7 +30,7 @@ def _with_entries(features: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def readers_of(features: Any) -> list[ImageTransformer]:
-    """Return the steps of `features` that receive the items, or none unless all are ours."""
+    """Return the steps of `features` that receive the items, or [] unless all of them are ours."""
     steps: list[Any] = []
     _with_entries(features, steps.append)
     return steps if all(isinstance(step, ImageTransformer) for step in steps) else []

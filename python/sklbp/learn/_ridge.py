@@ -9,15 +9,15 @@ from . import _cholesky
 from ._examples import Examples
 from ._workers import Workers
 
-#: So many changed copies become centres, or a quarter as many as images do if that is more.
+#: This many changed copies become centres, or a quarter of the images that do, if that is more.
 _COPY_CENTERS = 1000
-#: A further penalty on centres that are changed copies, so that the images explain all they can.
+#: An extra penalty on centres that are changed copies, so that the fit prefers original images.
 _COPY_PENALTY = 0.03
-#: Rows whose kernel is held at a time.
+#: The number of rows whose kernel values are held in memory at once.
 _CHUNK = 2048
 #: A system with more centres than this is solved in float32 if it can be, at twice the speed.
 _LARGE = 3000
-#: Float32 needs this much on the diagonal, to outweigh its rounding.
+#: Solving in float32 needs at least this penalty on the diagonal, to outweigh rounding errors.
 _LEAST_SINGLE_PENALTY = 0.002
 
 
@@ -97,7 +97,7 @@ def _exact_equations(
 def _nystrom_equations(
     examples: Examples, points: Array, centers: Array, shares: Array, alpha: float, workers: Workers
 ) -> tuple[Array, Array]:
-    """Return those of the same regression on all rows, within the span of fewer centres."""
+    """Return the equations for a regression on all rows with fewer centres (Nyström's method)."""
     system, right = _lower_kernel(centers, workers), np.zeros((len(centers), len(shares)))
     system *= alpha
     buffer = np.empty((min(_CHUNK, len(points)), len(centers)))

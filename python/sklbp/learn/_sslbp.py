@@ -22,10 +22,11 @@ from ._workers import Workers
 class SSLBP(PlaneLearner):
     """Learn scale-selective LBP (SSLBP), which tolerates rotation and changes of scale.
 
-    Each ring gives two channels: the 'ror' codes of CLBP's signs and of its magnitudes, each with
-    the centre bit. A code's share of the pixels is taken at the level of smoothing where it is
-    greatest. `fit` keeps the codes whose shares have the largest sums, and the features are the
-    square roots of their shares. The paper follows it with the nearest neighbour under chi-square.
+    Each ring gives two kinds of code: the 'ror' codes of CLBP's signs and of its magnitudes, each
+    joined with the centre bit. A code's share of the pixels is taken at the level of smoothing
+    where it is greatest. `fit` keeps the codes whose shares have the largest sums, and the features
+    are the square roots of their shares. The paper classifies them by the nearest neighbour under
+    chi-square.
 
     Parameters
     ----------
@@ -36,13 +37,14 @@ class SSLBP(PlaneLearner):
     n_scales, sigma, kernel_size
         The levels, as for `sklbp.feature.local_cooccurrence_lbp`.
     n_patterns : int, optional
-        How many codes each channel keeps: at most 10,000, and no more than a ring can give.
+        How many codes of each kind to keep for each ring: at most 10,000, and no more than exist.
     {batch}
 
     Attributes
     ----------
     patterns_ : (2 * rings, n_patterns) ndarray of uint32
-        Each channel's kept codes, most frequent first: twice the pattern, plus the centre bit.
+        The kept codes, most frequent first, in a row of signs and a row of magnitudes for each
+        ring. A code is twice the pattern, plus the centre bit.
     params_ : dict
         The descriptor's parameters, as they were fitted.
     {seen}

@@ -1,4 +1,4 @@
-"""Transformers that learn nothing from the images."""
+"""Transformers whose descriptors need no learning."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -24,7 +24,7 @@ from ._transformer import ImageTransformer, documented
 
 
 class StatelessTransformer(ImageTransformer):
-    """Can transform without being fitted."""
+    """A transformer that works without `fit`, which only notes the images' depth and channels."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and note the depth and the channels of the first images.
@@ -175,9 +175,9 @@ class SurfaceLBP(StatelessTransformer):
     """Describe images with `sklbp.feature.surface_lbp`, and their colours with a histogram of hues.
 
     These are the default features of `TextureClassifier`. Besides the usual values, `color` takes
-    'hue', the default here: the grey image's features, and then 49 bins of hue and saturation for
-    each cell. Those are all zero for a grey image, even one that is stored as RGB, and fade to zero
-    as an image nears grey.
+    'hue', the default here. It gives the grey image's features, and then 49 bins of hue and
+    saturation for each cell. Those bins fade to zero as an image nears grey, and are all zero for a
+    grey image, even one that is stored as RGB.
 
     Parameters
     ----------
@@ -189,7 +189,8 @@ class SurfaceLBP(StatelessTransformer):
     ----------
     {seen}
     fades_hues_ : bool
-        False in a model stored in format 1, for which any trace of colour counts in full.
+        Whether the hue bins fade near grey. It is False only in a model stored in format 1, where
+        any trace of colour counts in full.
 
     Examples
     --------
@@ -248,13 +249,14 @@ class DescriptorTransformer(StatelessTransformer):
         The function, such as `sklbp.feature.local_cooccurrence_lbp`. For `sklbp.feature.lbp_top`
         the items are volumes: (Z, H, W) arrays, TIFF stacks, ``.npy`` files or a loader's results.
     params : dict, optional
-        Its own parameters.
+        Keyword arguments for the descriptor, such as ``{"R": (1, 2)}``.
     {batch}
 
     Attributes
     ----------
     defaults_ : dict
-        The function's defaults when this was fitted. A stored transformer keeps to them.
+        The function's defaults at the time of `fit`. A stored transformer goes on using them, even
+        if a later release changes the function's.
     {seen}
 
     Examples

@@ -1,4 +1,4 @@
-"""Items flow through the decoders and the core in batches of bounded size."""
+"""Reading and describing items in batches of bounded size."""
 
 import math
 import warnings
@@ -22,11 +22,11 @@ from ._items import ITEM_ERRORS, Planes
 
 T = TypeVar("T")
 
-#: The pixels and features of one batch take about this much.
+#: The pixels and features of one batch take about this many bytes.
 BATCH_BYTES = 8 << 20
-#: `fit` judges the depth of the training images from this many.
+#: `fit` judges the bit depth of the training set from this many of its first images.
 _PREVIEWED = 4
-#: For a smaller item, the Python that handles it takes longer than the core.
+#: Items up to this size are stacked, since handling each in Python takes longer than describing it.
 _SMALL_BYTES = 1 << 16
 
 
@@ -40,7 +40,7 @@ class Plane(NamedTuple):
 
 @dataclass
 class Stream:
-    """A descriptor, and how to feed it."""
+    """Reads items, converts their colour, and runs a descriptor on them in batches."""
 
     recipe: Recipe
     conversion: Conversion
@@ -61,7 +61,7 @@ class Stream:
         return len(self.conversion.extra_names())
 
     def preview(self, X: Any) -> None:
-        """Learn the number of channels and the depth from the first items, for `fit`."""
+        """Find the number of channels and the bit depth from the first items, for `fit`."""
         seen: list[Planes] = []
         for index in range(_items.length(X)):
             size = sum(each.pixels.nbytes for each in seen)
@@ -92,7 +92,7 @@ class Stream:
                         yield Plane(pixels, None if masks is None else masks[k])
 
     def _described(self, X: Any) -> Iterator[tuple[list[int], Array, list[int], list[Converted]]]:
-        """Yield each batch's good indices and their features, then all its indices and items."""
+        """Yield, for each batch: the described items' indices and features; all indices; pixels."""
         with tqdm(total=_items.length(X), unit="image", disable=not self.verbose) as bar:
             for indices, stacks in self._batches(X):
                 yield *self._describe(X, indices, stacks), indices, stacks
@@ -101,7 +101,7 @@ class Stream:
     def _batches(self, X: Any) -> Iterator[tuple[list[int], list[Converted]]]:
         feature_bytes = 8 * math.prod(self.recipe.shape)
         if self._is_uniform(X):
-            # These go to the core a stack at a time, without a Python object for each image.
+            # Uniform items go to the core as one array, without a Python object for each image.
             self.channels = 1
             count = max(4 * self.threads, BATCH_BYTES // (X[0].nbytes + feature_bytes))
             for start in range(0, len(X), count):

@@ -27,9 +27,9 @@ C = TypeVar("C", bound=type)
 _BATCH_DOCS = """grid : (int, int), optional
         Rows and columns of cells, each with features of its own.
     color : {'gray', 'channels'}, optional
-        'gray' takes RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded if the image holds integers
-        or 8-bit values. 'channels' describes each channel, and concatenates them. A file's alpha
-        is no channel: fully transparent pixels are outside the region.
+        'gray' converts RGB to ``0.299 R + 0.587 G + 0.114 B``, rounded if the image holds integers
+        or 8-bit values. 'channels' describes each channel, and concatenates the features. A file's
+        alpha is not described as a channel; its fully transparent pixels are outside the region.
     channel_axis : int or None, optional
         The axis of channels in one item, if that is an array of three dimensions: 0 for PyTorch's
         (C, H, W). None says that no array has channels. An image file names its own axes.
@@ -56,7 +56,7 @@ def documented(transformer: C) -> C:
 
 
 class ImageTransformer(TransformerMixin, Estimator):
-    """Gives a row of features for each item. A subclass says which, through `_recipe`."""
+    """Gives a row of features for each item. A subclass chooses the descriptor in `_recipe`."""
 
     _COLORS: tuple[str, ...] = ("gray", "channels")
 
@@ -83,14 +83,15 @@ class ImageTransformer(TransformerMixin, Estimator):
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 2:
-            # Only an explicit axis lets every shape of an image with many bands pass, as it did.
+            # Format 1 accepted images with many bands in any shape, which now needs an explicit
+            # axis.
             self.channel_axis = 2 if (getattr(self, "n_channels_", None) or 1) > 4 else -1
             if hasattr(self, "n_channels_"):
                 self.bit_depth_: int | None = None
 
     @property
     def _ndim(self) -> int:
-        """The dimensions of space in an item: 3 for volumes."""
+        """The number of spatial dimensions of an item: 2 for images, and 3 for volumes."""
         return 2
 
     def _items_of(self, X: Any) -> Any:

@@ -9,7 +9,8 @@ from ..feature._arrays import Array
 from ._examples import Examples
 from ._workers import Workers
 
-#: Wider rows are first reduced to this many coordinates, or one for each image up to twice this.
+#: Rows with more features than this are first reduced to one coordinate for each image, but to no
+#: fewer than this many and no more than twice as many.
 WIDEST = 1536
 
 
@@ -39,12 +40,12 @@ def whitening(
     rows *= np.sqrt(weights)[:, None]
     within = rows.T @ rows
     total = within + class_means.T @ (class_weights * class_means)
-    # One more row's worth of variation in every direction: few rows say little about most of them.
-    # A copy says about half as much as an image.
+    # Regularise by adding one row's worth of variance in every direction, since a few rows say
+    # little about most directions. A copy counts as half a row of evidence.
     evidence = (len(examples) + examples.is_original.sum()) / 2
     within.flat[:: len(within) + 1] += (np.trace(within) + 1e-3 * np.trace(total)) / evidence
     span = _likely_span(rows, within, class_means, count)
-    # SciPy solves this generalised eigenproblem in one call, but holds up Ctrl-C meanwhile.
+    # SciPy could solve this generalised eigenproblem in one call, but would block Ctrl-C meanwhile.
     sphering = np.linalg.solve(np.linalg.cholesky(span.T @ within @ span), span.T)
     variances, directions = np.linalg.eigh(sphering @ total @ sphering.T)
     kept = np.flatnonzero(variances > 1e-10 * variances[-1])[-count:]
@@ -57,8 +58,8 @@ def whitening(
 def _likely_span(residuals: Array, within: Array, class_means: Array, count: int) -> Array:
     """Return an orthonormal basis of a small space that nearly holds the leading directions.
 
-    Those are Fisher's discriminants, and then the directions of greatest variation within classes.
-    Looking among these alone is five times as quick.
+    The space is spanned by Fisher's discriminants and the directions of greatest variation within
+    classes. Searching only there is five times as fast.
     """
     width = len(within)
     if 2 * (len(class_means) + count) > width:
@@ -89,7 +90,7 @@ def narrowed(examples: Examples, workers: Workers) -> tuple[Examples, Array, Arr
 
 
 def _orthonormal_mixtures(gram: Array) -> Array:
-    """Return the combinations of rows, given their inner products, that are a basis of them."""
+    """From the rows' inner products, return weights that mix them into an orthonormal basis."""
     energies, vectors = np.linalg.eigh(gram)
     kept = energies > 1e-10 * energies[-1]
     return vectors[:, kept] / np.sqrt(energies[kept]) if kept.any() else vectors[:, :1]

@@ -60,14 +60,15 @@ def adjacent_cooccurrence_lbp(
     neighborhood : {'plus', 'cross'}, optional
         Whether CoALBP's four pixels lie along the axes or the diagonals. RIC-LBP uses both.
     rotation_invariant : bool, optional
-        Whether to read each pair in a frame turned with it, and pool the directions: RIC-LBP.
+        Whether to compute RIC-LBP, which rotates each pair's codes by the pair's direction, and
+        counts all directions in one histogram.
     {region}
 
     Returns
     -------
     (bins,) ndarray of float64
-        For each radius, a 16x16 histogram for each of east, north-east, north and north-west; or
-        one of 136 bins.
+        For each radius, CoALBP has four 16x16 histograms, of the pairs that point east, north-east,
+        north and north-west. RIC-LBP has one histogram of 136 bins.
         {shape}
 
     References

@@ -39,8 +39,9 @@ def completed_lbp(
 ) -> Array:
     """Count Completed LBP codes (CLBP): signs, magnitudes and centres.
 
-    S is the 'uniform' code. M is that of the bits ``abs(sample - centre) >= their mean`` over the
-    region. C says whether the centre is at least the region's mean.
+    S is the ordinary 'uniform' code. M is the 'uniform' code of the bits
+    ``abs(sample - centre) >= m``, where m is the mean of those magnitudes over the region. C is one
+    bit, which says whether the centre is at least the region's mean.
 
     Parameters
     ----------

@@ -41,9 +41,9 @@ def discriminative_robust_lbp(
 ) -> Array:
     """Count Discriminative Robust LBPs (DRLBP), weighted by the gradient.
 
-    Each pixel votes for its 8-bit code with the magnitude of its gradient. The votes for a code
-    and for its complement give a sum and an absolute difference. Inverting the grey scale changes
-    the features only through ties, but rotation does change them.
+    Each pixel votes for its 8-bit code, weighted by the magnitude of its gradient. The features are
+    the sum and the absolute difference of the votes for each code and for its complement. Inverting
+    the grey scale changes them only through ties, but rotation does change them.
 
     Parameters
     ----------
@@ -97,8 +97,8 @@ def discriminative_robust_ltp(
     Returns
     -------
     (176,) ndarray of float64
-        The sums and then the differences, each by 58 upper and by 30 lower patterns. Together
-        they sum to 1.
+        The sums and then the differences. Each has 58 bins for the upper code and 30 for the lower
+        code. Together they sum to 1.
         {shape}
 
     References

@@ -33,10 +33,10 @@ def local_gradient_pattern(
     channel_axis: int | None = None,
     workers: int | None = None,
 ) -> Array:
-    """Count Local Gradient Patterns (LGP), which inverting the grey scale leaves alone.
+    """Count Local Gradient Patterns (LGP), which are the same for an image and its negative.
 
-    Bit p says whether ``abs(sample - centre)`` reaches its mean round the same ring. The bits are
-    mapped by 'uniform'.
+    Bit p is 1 if ``abs(sample - centre)`` is at least the mean of those magnitudes on the pixel's
+    own ring. The bits become a 'uniform' code.
 
     Parameters
     ----------

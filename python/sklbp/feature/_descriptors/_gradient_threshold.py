@@ -43,9 +43,9 @@ def gradient_lbp(
 ) -> Array:
     """Count Gradient LBPs (GLBP), which ignore grey-scale inversion.
 
-    The gradient is the mean of the absolute differences across the ring, from left to right and
-    from top to bottom. A bit is 1 if ``abs(sample - centre)`` is at most that. A ring has a
-    multiple of 4 samples, and at most 32.
+    The gradient is the mean of two absolute differences across the ring: left to right, and top to
+    bottom. A bit is 1 if ``abs(sample - centre)`` is at most the gradient. `P` must be a multiple
+    of 4, and at most 32.
 
     Parameters
     ----------

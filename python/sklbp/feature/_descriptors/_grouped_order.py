@@ -41,10 +41,10 @@ def lgonbp(
 ) -> Array:
     """Count local grouped order patterns and non-local binary patterns (LGONBP).
 
-    Each ring has 24 samples of a smoothed image. It is turned to start at its most outlying sample
-    and dealt into six groups of four, and the order within each group is a label. Three more
-    labels compare the samples with the mean of the darkest, the middle and the brightest third of
-    the region. The features ignore rotation.
+    Each ring has 24 samples of a smoothed image. Starting from the most outlying one, the samples
+    are dealt into six groups of four, and the order of the values in each group gives a code. Three
+    more codes compare the samples with the means of the darkest, the middle and the brightest third
+    of the region. The features ignore rotation.
 
     Parameters
     ----------
@@ -52,14 +52,15 @@ def lgonbp(
     R : float or sequence of float, optional
         The radii. They are broadcast with `kernel_size`, and each gives a block of features.
     kernel_size : int or sequence of int, optional
-        The odd side of the square whose mean smooths the image. By default it is the greatest odd
-        number below ``ceil(R)``, and at least 1: the paper's 1, 3 and 5.
+        The side of the mean filter that smooths the image: odd, and at most 1023. By default it is
+        the greatest odd number below ``ceil(R)``, and at least 1, which gives the paper's 1, 3 and
+        5.
     {region}
 
     Returns
     -------
     (bins,) ndarray of float64
-        For each ring, six histograms of 48 bins and three of 60. Each label has a bin for centres
+        For each ring, six histograms of 48 bins and three of 60. Each code has one bin for centres
         below the region's mean, and one for the rest.
         {shape}
 

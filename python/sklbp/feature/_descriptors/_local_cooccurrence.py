@@ -61,7 +61,8 @@ def local_cooccurrence_lbp(
 ) -> Array:
     """Count pairs of neighbouring patterns across a scale space: 2D-CoLBP.
 
-    For each level and ring, the matrix of pairs of 'uniform' codes is divided by its sum, weighted
+    The image is smoothed repeatedly, which gives the levels of the scale space. For each level and
+    ring, pairs of 'uniform' codes are counted in a matrix, which is divided by its sum, weighted
     and flattened. The features tolerate rotation and moderate changes of scale.
     `sklbp.learn.LCoLBP` learns which of them to keep, which completes the paper's 2D-LCoLBP.
 
@@ -77,7 +78,8 @@ def local_cooccurrence_lbp(
     kernel_size : int, optional
         The Gaussian's width: odd, and at most 129.
     pair_window : int, optional
-        A code is paired with each in this square around it, itself included: odd, and at most 129.
+        The side of a square around each pixel: odd, and at most 129. The pixel's code is paired
+        with every code in that square, including itself.
     weight_exponent : float, optional
         Bin (i, j) is multiplied by ``max(abs(i - j), 1) ** weight_exponent``.
     pool : {'max', None}, optional

@@ -43,9 +43,11 @@ def median_robust_lbp(
 ) -> Array:
     """Count Median Robust Extended LBPs (MRELBP), which tolerate noise.
 
-    Ring r samples the median over ``r + 1`` pixels a side. NI compares each sample with the ring's
-    mean, RD with the same sample of the ring inside, and CI the centre's 3x3 median with its mean
-    over the region. A pixel counts if the square of half-width ``1.5 * r`` lies in the region.
+    The ring of radius r samples the image after a median filter of ``r + 1`` pixels a side. There
+    are three codes. NI compares each sample with the ring's mean. RD compares it with the same
+    sample of the next ring inwards. CI compares the centre's 3x3 median with the mean of those
+    medians over the region. A pixel counts if the square of half-width ``1.5 * r`` around it lies
+    in the region.
 
     Parameters
     ----------

@@ -41,8 +41,8 @@ def multiscale_cooccurrence_lbp(
 ) -> Array:
     """Count the codes of two rings at one pixel together (MCLBP).
 
-    The codes are 'nri_uniform'. Pairs that turn into one another share a bin, so the features keep
-    the angle between the two patterns and ignore rotation.
+    The codes are 'nri_uniform'. Pairs of codes that are rotations of one another share a bin, so
+    the features ignore rotation but keep the angle between the two patterns.
 
     Parameters
     ----------

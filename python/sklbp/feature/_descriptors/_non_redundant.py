@@ -35,8 +35,8 @@ def non_redundant_lbp(
 ) -> Array:
     """Count non-redundant LBPs (NRLBP): a 'uniform' code and its complement share a bin.
 
-    Inverting the grey scale then changes the features only through ties. `sorted_lbp` has no such
-    exception, and keeps more.
+    Inverting the grey scale then changes the features only through ties. `sorted_lbp` is exactly
+    invariant, even with ties, and keeps more information.
 
     Parameters
     ----------

@@ -57,15 +57,15 @@ def sorted_lbp(
     """Describe a texture so that neither rotation nor inverting the grey scale changes it.
 
     Inversion swaps each 'uniform' code with its complement. Sorting each such pair of bins undoes
-    that, and keeps more than merging them would.
+    the swap, and keeps more information than merging the two bins would.
 
     Parameters
     ----------
     {image}
     {rings}
     order : {2, 1}, optional
-        1 counts single codes. 2 counts pairs of codes in eight directions, and keeps each pair's
-        largest share.
+        1 counts single codes. 2 counts pairs of codes in each of eight directions, and keeps each
+        pair's largest share over the directions.
     sign : bool, optional
         Whether to include the sorted block of signs, SLBP.
     magnitude : bool, optional

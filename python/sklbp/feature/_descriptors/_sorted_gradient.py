@@ -39,9 +39,10 @@ def sorted_local_gradient_pattern(
 ) -> Array:
     """Count Sorted Local Gradient Patterns (SLGP), which ignore grey-scale inversion and rotation.
 
-    One 'uniform' code has the bits ``abs(sample - centre) >= their mean`` over the region. Another
-    has the same for the step to each sample from one a pixel nearer the centre. A last bit is 1 on
-    whichever side of the region's mean has more pixels. A ring has at most 32 samples.
+    One 'uniform' code has the bits ``abs(sample - centre) >= m``, where m is the mean of those
+    magnitudes over the region. A second code does the same for the difference between each sample
+    and the point one pixel nearer the centre. A last bit is 1 if the centre lies on the side of the
+    region's mean that has more pixels. `P` is at most 32.
 
     The definition is a reconstruction from the paper's abstract, which reproduces the published
     accuracy.

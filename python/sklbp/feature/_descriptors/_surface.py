@@ -35,10 +35,12 @@ def surface_lbp(
 ) -> Array:
     """Describe a texture by its patterns and the shape of its grey surface, across scales.
 
-    This library's own descriptor, and its most accurate. At each radius the image is smoothed in
-    proportion, and eight samples give each pixel an order code (its patterns against the centre and
-    against the ring's mean) and a shape code (peak, ridge, saddle or pit; how curved; how strong).
-    The features ignore rotation, gain and offset. `sklbp.learn.SurfaceLBP` adds colour.
+    This is the library's own descriptor, and its most accurate. At each radius the image is
+    smoothed in proportion to the radius, and eight samples give each pixel two codes. The order
+    code holds the samples' patterns against the centre and against their own mean. The shape code
+    says whether the surface is a peak, ridge, saddle or pit, how curved it is, and how strong its
+    contrast is. The features ignore rotation, gain and offset. `sklbp.learn.SurfaceLBP` adds
+    colour.
 
     Parameters
     ----------

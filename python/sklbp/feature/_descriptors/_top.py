@@ -41,7 +41,7 @@ class Top(Descriptor):
         return not self.normalize
 
 
-#: Lengths may be in any unit, from metres to nanometres.
+#: The limit on `R` and `spacing` is generous, since their unit may be metres or nanometres.
 _LONGEST = 1e12
 
 
