@@ -69,7 +69,7 @@ def test_a_sample_weight_is_as_many_repeats(class_weight):
         ("even", None, "class_weight must be 'balanced'"),
         ({"brick": -1}, None, r"class_weight\['brick'\]"),
         (dict.fromkeys(LABELS, 0), None, "class_weight must not be all zero"),
-        ({"bricks": 2}, None, "not in class_weight"),
+        ({"bricks": 2}, None, "class_weight names 'bricks', which is not among"),
         (None, [1, 2], r"sample_weight must have shape \(48,\)"),
         (None, -np.ones(48), "negative"),
         (None, np.zeros(48), "all zero"),

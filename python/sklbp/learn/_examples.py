@@ -130,6 +130,12 @@ def class_shares(class_weight: Any, classes: Array, examples: Examples) -> Array
     check_class_weight(class_weight)
     if class_weight == "balanced":
         return np.full(len(classes), 1 / len(classes))
+    # As in scikit-learn, a dict may name absent labels only if it also names every present one.
+    given, labels = class_weight or {}, classes.tolist()
+    if (unknown := [key for key in given if key not in labels]) and set(labels) - set(given):
+        raise ValueError(
+            f"class_weight names {unknown[0]!r}, which is not among the labels {labels!r:.200}"
+        )
     totals = compute_class_weight(class_weight, classes=classes, y=classes)
     totals *= np.bincount(examples.targets, examples.weights)
     if not totals.any():
