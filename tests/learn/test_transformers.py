@@ -47,6 +47,13 @@ def test_any_descriptor_gives_its_own_features_and_names(descriptor):
     assert_array_equal(table, [descriptor(image, grid=(1, 2)).ravel() for image in images])
 
 
+@pytest.mark.parametrize("method", ["fit", "fit_transform"])
+def test_a_refit_forgets_the_earlier_descriptors_defaults(method):
+    transformer = DescriptorTransformer(feature.lbp_histogram).fit(STACK)
+    getattr(transformer.set_params(descriptor=feature.sorted_lbp), method)(STACK)
+    assert_array_equal(transformer.transform(STACK), feature.sorted_lbp(STACK, channel_axis=0))
+
+
 def test_parameters_reach_the_function():
     params = {"P": 6, "R": (1, 2), "method": "ror", "normalize": False}
     assert_array_equal(

@@ -139,6 +139,11 @@ def defaults_of(function: DescriptorFunction) -> dict[str, Any]:
     return _DEFAULTS[kind] | fixed
 
 
+def ndim_of(function: DescriptorFunction) -> int:
+    """Return the number of spatial dimensions of what a descriptor's function takes."""
+    return _unwrapped(function)[0].ndim
+
+
 class Recipe(NamedTuple):
     """A descriptor and its grid, for any number of images."""
 

@@ -173,8 +173,7 @@ class TextureClassifier(ClassifierMixin, Estimator):
 
         classifier = WhitenedKernelClassifier(class_weight=self.class_weight, n_jobs=self.n_jobs)
         if augment:
-            # Copies add kernel centres. Keeping fewer directions makes up for that in prediction
-            # time.
+            # Copies add kernel centres, so fewer directions are kept to keep prediction fast.
             classifier.set_params(n_components=256)
         self.classifier_ = classifier._fit(rows, labels, weights, copies if augment else None)
         self.features_, self.mean_hues_, self.classes_ = features, hues, classifier.classes_

@@ -14,6 +14,7 @@ from ..feature._descriptor import (
     Grid,
     Recipe,
     defaults_of,
+    ndim_of,
     recipe_of,
 )
 from . import _items
@@ -295,7 +296,7 @@ class DescriptorTransformer(StatelessTransformer):
 
     @property
     def _ndim(self) -> int:
-        return self._recipe().descriptor.ndim
+        return ndim_of(self.descriptor)
 
     def _recipe(self) -> Recipe:
         params = self.params or {}
