@@ -13,6 +13,8 @@ pub struct Bins {
     len: usize,
     /// Only `ror` skips numbers.
     necklaces: Option<Vec<RankedWord>>,
+    /// For codes of one byte, each one's bin: a single load finds it.
+    of_byte: Option<Box<[u8; 256]>>,
 }
 
 /// Which of 32 numbers are codes, and how many codes come before them.
@@ -46,7 +48,13 @@ impl Bins {
         let bins = Self::count(method, points);
         check_bins(bins)?;
         let necklaces = (method == Method::Ror).then(|| necklaces(points)).transpose()?;
-        Ok(Self { len: bins as usize, necklaces })
+        let mut bins = Self { len: bins as usize, necklaces, of_byte: None };
+        if method == Method::Ror && points <= 8 {
+            let mut of_byte = Box::new(std::array::from_fn(|code| code as u8));
+            bins.rank(&mut of_byte[..1 << points]);
+            bins.of_byte = Some(of_byte);
+        }
+        Ok(bins)
     }
 
     pub fn size(&self) -> usize {
@@ -74,7 +82,11 @@ impl Bins {
     }
 
     fn rank<T: Code>(&self, codes: &mut [T]) {
-        if let Some(words) = &self.necklaces {
+        if let Some(of_byte) = &self.of_byte {
+            codes
+                .iter_mut()
+                .for_each(|code| *code = T::truncate(of_byte[usize::from((*code).into() as u8)].into()));
+        } else if let Some(words) = &self.necklaces {
             vectorized(inlined!(|| {
                 for code in codes {
                     let number: u64 = (*code).into();

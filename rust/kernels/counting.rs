@@ -26,13 +26,19 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
 }
 
 /// As [`histogram`], where each code adds its weight.
+#[inline(never)]
 pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u32>, area: Rect, counts: &mut [u64]) {
-    for y in area.rows() {
-        for (&code, &weight) in codes.row(y, area).iter().zip(weights.row(y, area)) {
-            if let Some(count) = counts.get_mut(code.into() as usize) {
-                *count += u64::from(weight);
-            }
+    let mut add = |(&code, &weight): (&T, &u32)| {
+        if let Some(count) = counts.get_mut(code.into() as usize) {
+            *count += u64::from(weight);
         }
+    };
+    for y in area.rows() {
+        let (codes, weights) = (codes.row(y, area).as_chunks::<8>(), weights.row(y, area).as_chunks::<8>());
+        for (codes, weights) in codes.0.iter().zip(weights.0) {
+            (0..8).for_each(|k| add((&codes[k], &weights[k])));
+        }
+        codes.1.iter().zip(weights.1).for_each(&mut add);
     }
 }
 

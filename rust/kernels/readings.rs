@@ -115,13 +115,18 @@ fn read_run<S: Simd, const N: usize>(
     outs: [&mut [u32]; N],
 ) {
     for start in run.step_by(BLOCK) {
-        let centres = &image[start..][..BLOCK];
+        // A copy can stay in registers. The narrowest vectors have four floats.
+        let mut centres = [S::f32s::splat(simd, 0.0); BLOCK / 4];
+        let centres = &mut centres[..BLOCK / S::f32s::LEN];
+        for (k, centre) in centres.iter_mut().enumerate() {
+            *centre = load(simd, &image[start..][..BLOCK], k * S::f32s::LEN);
+        }
         for (source, row) in sources.iter().zip(&mut *rows) {
             source.differences(simd, image, start, centres, row);
         }
         for vector in 0..BLOCK / S::f32s::LEN {
             let at = vector * S::f32s::LEN;
-            let values = reading.read(Around { simd, centre: load(simd, centres, at), rows, at });
+            let values = reading.read(Around { simd, centre: load(simd, image, start + at), rows, at });
             for k in 0..N {
                 store(values[k], outs[k], start + at);
             }
@@ -147,7 +152,7 @@ impl Source {
         simd: S,
         image: &[f32],
         start: usize,
-        centres: &[f32],
+        centres: &[S::f32s],
         out: &mut [f32; BLOCK],
     ) {
         let vector = inlined!(|line: &[f32], at: usize| load::<S, S::f32s>(simd, line, at));
@@ -156,13 +161,13 @@ impl Source {
         let (n, [a, b, c, d], share) = (S::f32s::LEN, self.weights, self.share);
         let Some(below) = self.below else {
             let pixels = line(self.corner, BLOCK);
-            for k in 0..BLOCK / n {
-                store(vector(pixels, k * n) - vector(centres, k * n), out, k * n);
+            for (k, &centre) in centres.iter().enumerate() {
+                store(vector(pixels, k * n) - centre, out, k * n);
             }
             return;
         };
         let (top, bottom) = (line(self.corner, BLOCK + 1), line(self.corner + below, BLOCK + 1));
-        for k in 0..BLOCK / n {
+        for (k, &centre) in centres.iter().enumerate() {
             let at = k * n;
             let sample = sum([
                 vector(top, at) * a,
@@ -170,7 +175,7 @@ impl Source {
                 vector(bottom, at) * c,
                 vector(bottom, at + 1) * d,
             ]);
-            store((sample - vector(centres, at)) * share, out, at);
+            store((sample - centre) * share, out, at);
         }
     }
 }
