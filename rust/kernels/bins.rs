@@ -1,4 +1,7 @@
 //! Which histogram bin each code falls in.
+//!
+//! For most methods a code is its own bin. The codes of `ror` are the *necklaces*, the patterns that
+//! are the least of their rotations. They skip numbers, so a code's bin is its rank among them.
 
 use std::sync::Arc;
 
@@ -11,13 +14,14 @@ use crate::simd::{inlined, vectorized};
 /// The possible codes of a method, ascending: one for each bin.
 pub struct Bins {
     len: usize,
-    /// Only `ror` skips numbers.
+    /// For `ror`, a bit set of the numbers that are codes.
     necklaces: Option<Vec<RankedWord>>,
-    /// For codes of one byte, each one's bin: a single load finds it.
+    /// For `ror` codes that fit a byte, each code's bin, which a single load then finds.
     of_byte: Option<Box<[u8; 256]>>,
 }
 
-/// Which of 32 numbers are codes, and how many codes come before them.
+/// One word of that bit set: which of 32 consecutive numbers are codes, and how many codes come before
+/// them.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct RankedWord {
     present: u32,

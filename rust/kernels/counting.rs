@@ -12,7 +12,8 @@ use crate::simd::{inlined, level, load};
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level.
 pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
-    /// Up to here, one comparison of a whole vector for each bin beats one store for each pixel.
+    /// With at most this many bins, comparing whole vectors with each bin is faster than a store for
+    /// each pixel.
     const FEW: usize = 48;
     let levels = counts.len();
     if levels <= FEW {
@@ -75,8 +76,9 @@ fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts
     )
 }
 
-/// Adds to the `levels` x `levels` matrix at the start of `counts` each pair of a code in `area` of
-/// `first` and the code `offset` further on in `second`. The rasters have the same shape.
+/// Counts pairs of codes in the `levels` x `levels` matrix at the start of `counts`. A pair is a code
+/// of `first` in `area`, and the code of `second` that lies `offset` away. The rasters must have the
+/// same shape.
 pub fn pairs(
     [first, second]: [&Raster<u16>; 2],
     offset: Offset,
@@ -106,7 +108,7 @@ pub fn pairs(
                     let (low, high) = u16x16::load_array_ref(simd, codes).widen();
                     low.combine(high)
                 });
-                // A blank first code leads past the matrix as it is.
+                // A first code of `levels` gives a bin beyond the matrix, so it needs no test.
                 let (a, b) = (widen(a), widen(b));
                 b.simd_eq(levels).select(u32x16::splat(simd, u32::MAX), a * levels + b).store_array(out);
             }
@@ -116,8 +118,9 @@ pub fn pairs(
     })
 }
 
-/// As [`pairs`], for two offsets, each with its own area, at one increment for both. `counts` gets
-/// the matrix of the second offset `gap` bins after that of the first, or in the same place.
+/// As [`pairs`], for two offsets that each have their own area. Where it pays, a pixel and both its
+/// partners are counted as one triple, which halves the increments. The second offset's matrix starts
+/// `gap` bins after the first, and a `gap` of 0 adds them together.
 pub fn two_pairs(
     [first, second]: [&Raster<u16>; 2],
     targets: [(Offset, Rect); 2],
@@ -126,7 +129,7 @@ pub fn two_pairs(
     gap: usize,
 ) -> Result<()> {
     let shared = targets[0].1.intersect(targets[1].1);
-    // Clearing and summing the table of triples costs an increment for every second entry.
+    // Clearing and summing the table of triples costs about one increment for every two entries.
     let worthwhile = (levels + 1).pow(3) <= TABLE.min(2 * shared.area());
     if worthwhile {
         let members = [(second, targets[0].0), (second, targets[1].0), (first, [0, 0])];
@@ -146,8 +149,8 @@ pub fn two_pairs(
     Ok(())
 }
 
-/// Sums a table of triples (b, c, a) into the matrices (a, b) and (a, c). With `a` along the rows,
-/// both are sums of whole rows.
+/// Sums a table of triples (b, c, a) into the matrices (a, b) and (a, c). `a` is the table's last axis,
+/// so both are sums of contiguous vectors.
 #[inline(always)]
 fn marginal_sums<S: Simd>(simd: S, table: &[u32], levels: usize, counts: &mut [u64], gap: usize) {
     let side = levels + 1;

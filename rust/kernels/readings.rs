@@ -1,4 +1,8 @@
-//! Functions of all the samples around a pixel, for codes that compare samples with one another.
+//! Readings: functions of all the samples around a pixel, for codes that compare samples with one
+//! another.
+//!
+//! [`super::sampling`] handles one tap at a time, and keeps only its bits. Here every tap is first
+//! interpolated for a block of pixels, and a [`Reading`] then sees all the samples together.
 
 use std::ops::Range;
 
@@ -13,12 +17,13 @@ use crate::error::{Result, try_array};
 use crate::image::{BLOCK, Buffer, Raster, Rect};
 use crate::simd::{inlined, level, load, store};
 
-/// The samples around as many pixels of a standardised image as a vector has floats.
+/// The samples around one vector of consecutive pixels of a standardised image.
 #[derive(Clone, Copy)]
 pub struct Around<'a, S: Simd> {
     pub simd: S,
     pub centre: S::f32s,
-    /// A row for each sample, in which these pixels start at `at`.
+    /// For each sample, its differences from the centres of a block. These pixels start at `at` in each
+    /// row.
     rows: &'a [[f32; BLOCK]],
     at: usize,
 }
@@ -30,7 +35,7 @@ impl<S: Simd> Around<'_, S> {
         self.rows.len()
     }
 
-    /// The same pixels with only these samples.
+    /// The same pixels, with only the `points` samples from `first` on.
     #[inline(always)]
     pub fn part(self, first: usize, points: usize) -> Self {
         Self { rows: &self.rows[first..][..points], ..self }
@@ -71,15 +76,16 @@ impl<S: Simd> Around<'_, S> {
 
 /// Turns the samples around a pixel into `N` values.
 pub trait Reading<const N: usize> {
-    /// A type of 32 bits.
+    /// The values' type, which must have 32 bits.
     type Value: Pod;
 
-    /// Returns the values' bits. It must be `#[inline(always)]`, and its closures `inlined!`.
+    /// Returns the values, bit-cast to `u32`. An implementation must be `#[inline(always)]`, and its
+    /// closures `inlined!`.
     fn read<S: Simd>(&self, around: Around<S>) -> [S::u32s; N];
 }
 
-/// The reading at each pixel of `area`, of the samples of all the rings in turn. The area lies
-/// their margin inside the image, and the rest of each result is arbitrary.
+/// Applies `reading` at each pixel of `area`, to the samples of all the rings, one ring after another.
+/// `area` must lie at least the rings' margin inside the image. The rest of each result is arbitrary.
 pub fn read<const N: usize, R: Reading<N>>(
     image: &Raster<f32>,
     rings: &[&Ring],
@@ -94,7 +100,7 @@ pub fn read<const N: usize, R: Reading<N>>(
     };
     let sources: Vec<_> = rings.iter().flat_map(|ring| &ring.taps).map(source).collect();
     let mut results: [Raster<R::Value>; N] = try_array(|| Raster::new(image.rect))?;
-    // The samples of one block stay in the first cache until they are read.
+    // The samples of one block stay in the L1 cache until they are read.
     let mut rows = Buffer::<f32>::new(sources.len() * BLOCK)?;
     let (rows, _) = rows.as_chunks_mut::<BLOCK>();
     for run in image.runs(area, usize::MAX / 2) {
@@ -115,7 +121,8 @@ fn read_run<S: Simd, const N: usize>(
     outs: [&mut [u32]; N],
 ) {
     for start in run.step_by(BLOCK) {
-        // A copy can stay in registers. The narrowest vectors have four floats.
+        // A local copy of the centres can stay in registers. It has room for the narrowest vectors, of
+        // four floats.
         let mut centres = [S::f32s::splat(simd, 0.0); BLOCK / 4];
         let centres = &mut centres[..BLOCK / S::f32s::LEN];
         for (k, centre) in centres.iter_mut().enumerate() {
@@ -134,11 +141,11 @@ fn read_run<S: Simd, const N: usize>(
     }
 }
 
-/// A [`Tap`] in one raster, with nothing left to work out for each block.
+/// A [`Tap`] with its offsets converted to distances in one raster, and its weights to float32.
 struct Source {
     /// The distance to its top left corner.
     corner: isize,
-    /// From there to the corner below, unless the sample is a pixel.
+    /// The distance from that corner to the one below, or `None` if the tap falls on a pixel.
     below: Option<isize>,
     weights: [f32; 4],
     share: f32,
