@@ -159,22 +159,25 @@ fn second_order(counts: &[u64], points: usize, sort: bool, out: &mut [f64]) {
             (out[upper], out[lower], sums[upper], sums[lower]) = (most, most, sum, sum);
         }
     }
-    for (i, j) in (0..if sort { n } else { 0 }).flat_map(|i| (0..n).map(move |j| (i, j))) {
-        let (ci, cj) = (complement(i, points), complement(j, points));
-        let (first, second) = (i * n + j, ci * n + cj);
-        if first < second && out[first] != out[second] {
+    // Each column and its complement are met once, from the lower of their indices.
+    for i in (0..n).filter(|&i| sort && i <= complement(i, points)) {
+        let ci = complement(i, points);
+        for j in 0..n {
+            let cj = complement(j, points);
+            let (first, second) = (i * n + j, ci * n + cj);
+            if first >= second {
+                continue;
+            }
             // Rounding could decide between sums this close, so they are compared as fractions.
-            let order = if (sums[first] - sums[second]).abs() > 1e-12 * sums[first] {
-                sums[first].total_cmp(&sums[second])
-            } else {
+            let (gap, pair) = (sums[first] - sums[second], [out[first], out[second]]);
+            let mut swaps = gap < 0.0;
+            if (gap.abs() <= 1e-12 * sums[first]) & (pair[0] != pair[1]) {
                 let excess = |row: &[u64]| {
                     (row[first] + row[j * n + i]) as i64 - (row[second] + row[cj * n + ci]) as i64
                 };
-                sign_of_sum(rows.map(excess), totals).then(out[first].total_cmp(&out[second]))
-            };
-            if order.is_lt() {
-                out.swap(first, second);
+                swaps = sign_of_sum(rows.map(excess), totals).then(pair[0].total_cmp(&pair[1])).is_lt();
             }
+            (out[first], out[second]) = (pair[usize::from(swaps)], pair[usize::from(!swaps)]);
         }
     }
 }

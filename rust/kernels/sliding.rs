@@ -10,7 +10,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, i32x16, u16x16};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::image::Buffer;
 use crate::simd::{inlined, level, load, store, vectorized};
 
@@ -62,11 +62,43 @@ impl Strips {
     }
 }
 
-/// The index of a vote's counter, `first + bin`. A missing vote gets the spare counter at index `bins`.
+/// The number of counters in `strips` strips of `each`, or an error if 32 bits cannot index them all.
+fn counters<T>(strips: usize, each: usize) -> Result<usize> {
+    let len = strips.saturating_mul(each);
+    let too_many = Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) };
+    if u32::try_from(len).is_ok() { Ok(len) } else { Err(too_many) }
+}
+
+/// Calls `add` with the position of each vote in `votes`, and the index of its counter. `index` computes
+/// that from the vote's strip and its bin, `first + vote`. A missing vote gets the spare bin, `bins`.
 #[inline(always)]
-fn counter_of(bin: u16, first: usize, bins: usize) -> usize {
-    // If the table has fewer than 2^16 bins, `min` alone handles a missing vote, without a branch.
-    if bins <= u16::MAX.into() || bin != u16::MAX { (first + usize::from(bin)).min(bins) } else { bins }
+fn for_each_counter(
+    (strips, votes): (&[u32], &[u16]),
+    (first, bins): (usize, usize),
+    index: impl Fn(u32, u32) -> u32 + Copy,
+    mut add: impl FnMut(usize, usize),
+) {
+    /// Vectors compute this many indices at a time, which leaves only the increments to scalar code.
+    const BATCH: usize = 512;
+    let (mut indices, first, bins) = ([0; BATCH], first as u32, bins as u32);
+    for ((strips, votes), start) in strips.chunks(BATCH).zip(votes.chunks(BATCH)).zip((0..).step_by(BATCH)) {
+        let out = &mut indices[..votes.len()];
+        vectorized(inlined!(move || {
+            for ((out, &strip), &vote) in out.iter_mut().zip(strips).zip(votes) {
+                *out =
+                    index(strip, if vote == u16::MAX { bins } else { (first + u32::from(vote)).min(bins) });
+            }
+        }));
+        // Neighbours often share a counter, and would wait for each other. So four quarters take turns.
+        let (indices, quarter) = (&indices[..votes.len()], votes.len() / 4);
+        let [a, b, c, d] = [0, 1, 2, 3].map(|part| &indices[part * quarter..][..quarter]);
+        for at in 0..quarter {
+            for (part, index) in [a[at], b[at], c[at], d[at]].into_iter().enumerate() {
+                add(start + part * quarter + at, index as usize);
+            }
+        }
+        (4 * quarter..indices.len()).for_each(|at| add(start + at, indices[at] as usize));
+    }
 }
 
 /// 16-bit counters for each strip, for a table that gets one vote from each coded pixel.
@@ -90,7 +122,8 @@ impl ShareColumns {
     pub fn new(strips: usize, bins: usize) -> Result<Self> {
         let mut steps = Buffer::filled(2 * LANES, [0; LANES])?;
         (0..LANES).for_each(|bin| (steps[bin][bin], steps[LANES + bin][bin]) = (1, u16::MAX));
-        Ok(Self { steps, counts: Buffer::filled((bins / LANES + 1) * strips, [0; LANES])?, strips, bins })
+        let len = counters::<u16>(strips, (bins / LANES + 1) * LANES)? / LANES;
+        Ok(Self { steps, counts: Buffer::filled(len, [0; LANES])?, strips, bins })
     }
 
     /// Adds `amount`, which is 1 or -1, to the bin `first + vote` of each vote's strip.
@@ -103,12 +136,11 @@ impl ShareColumns {
             let steps = &self.steps[if amount > 0 { 0 } else { LANES }..][..LANES];
             return dispatch!(level(), simd => add_steps(simd, &mut self.counts[first as usize..], votes, steps));
         }
-        let (counts, group) = (self.counts.as_flattened_mut(), (self.strips - 1) * LANES);
-        for (&vote, &strip) in votes.iter().zip(strips) {
-            let bin = counter_of(vote, first, self.bins);
-            let count = &mut counts[strip as usize * LANES + bin + bin / LANES * group];
-            *count = count.wrapping_add_signed(amount);
-        }
+        let (counts, group) = (self.counts.as_flattened_mut(), ((self.strips - 1) * LANES) as u32);
+        let index = inlined!(move |strip: u32, bin: u32| strip * LANES as u32 + bin + bin / LANES as u32 * group);
+        for_each_counter((strips, votes), (first, self.bins), index, |_, at| {
+            counts[at] = counts[at].wrapping_add_signed(amount);
+        });
     }
 
     /// The factor that turns counts into shares of `total`, or NaN for a total of 0. It is rounded up,
@@ -259,34 +291,20 @@ pub struct WideColumns {
 
 impl WideColumns {
     pub fn new(strips: usize, bins: usize) -> Result<Self> {
-        Ok(Self { counts: Buffer::filled(strips * (bins + 1), 0)?, bins })
+        Ok(Self { counts: Buffer::filled(counters::<u64>(strips, bins + 1)?, 0)?, bins })
     }
 
     /// Adds each vote's weight, or 1, times `sign` to the bin `first + vote` of its strip.
     #[inline(never)]
     pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, weights: Option<&[u32]>, sign: i64) {
         let (counts, bins) = (&mut self.counts[..], self.bins);
-        let mut add = |strip: u32, vote: u16, amount: i64| {
-            let count = &mut counts[strip as usize * (bins + 1) + counter_of(vote, first, bins)];
-            *count = count.wrapping_add_signed(amount);
-        };
-        if let Some(weights) = weights {
-            return strips
-                .iter()
-                .zip(votes)
-                .zip(weights)
-                .for_each(|((&strip, &vote), &weight)| add(strip, vote, sign * i64::from(weight)));
-        }
-        // Neighbouring votes often share a counter, and their increments would wait for each other. So
-        // the two halves of the row are interleaved.
-        let half = votes.len() / 2;
-        let (left, right) = (strips[..half].iter().zip(votes), strips[half..].iter().zip(&votes[half..]));
-        for (left, right) in left.zip(right) {
-            add(*left.0, *left.1, sign);
-            add(*right.0, *right.1, sign);
-        }
-        if votes.len() % 2 == 1 {
-            add(strips[2 * half], votes[2 * half], sign);
+        let index = inlined!(move |strip: u32, bin: u32| strip * (bins as u32 + 1) + bin);
+        let mut add = |at: usize, amount: i64| counts[at] = counts[at].wrapping_add_signed(amount);
+        match weights {
+            Some(weights) => for_each_counter((strips, votes), (first, bins), index, |vote, at| {
+                add(at, sign * i64::from(weights[vote]));
+            }),
+            None => for_each_counter((strips, votes), (first, bins), index, |_, at| add(at, sign)),
         }
     }
 
