@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -10,8 +11,10 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+import skimage.feature
 from PIL import Image
 from scipy import ndimage
 from skimage import data
@@ -21,6 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import family_peers
 import peers
+import sklbp
 from sklbp import _core, feature, learn
 from sklbp.datasets import load_textures
 from speed_of_cells import labels, volumes, windows
@@ -105,6 +109,18 @@ def inputs():
             yield versus(function, peer, f"P={P}, {name}", image, P, R, "uniform")
         for function, peer in DESCRIPTORS.items():
             yield versus(function, peer, name, image)
+
+
+def registered():
+    """One core, scikit-image's own function after `register()`, 601x777; ns for each pixel."""
+    sklbp.register()
+    routed = skimage.feature.local_binary_pattern
+    sklbp.unregister()
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        for name, (P, R) in itertools.product(("uint8", "float32", "float64"), RINGS[::2]):
+            args = images()[name], P, R, "uniform"
+            ours, peer = partial(routed, *args), partial(local_binary_pattern, *args)
+            yield Case(f"P={P}, {name}", "scikit-image", ours, peer, args[0].size)
 
 
 def parameters():
@@ -196,7 +212,7 @@ def threads():
         partial(feature.lbp_codes, R=2),
         partial(feature.lbp_histogram, R=2),
         partial(feature.lbp_window_histograms, window=15),
-        *map(partial, DESCRIPTORS),
+        *map(partial, [*DESCRIPTORS, feature.surface_lbp]),
     ]
     stack = photo(64 * 200, 200).reshape(64, 200, 200)
     for call, side in itertools.product(calls, (4096, 256, 28)):
@@ -317,6 +333,7 @@ SUITES = {
         headline,
         small,
         inputs,
+        registered,
         parameters,
         family,
         learnt_family,

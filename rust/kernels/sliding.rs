@@ -137,7 +137,8 @@ impl ShareColumns {
             return dispatch!(level(), simd => add_steps(simd, &mut self.counts[first as usize..], votes, steps));
         }
         let (counts, group) = (self.counts.as_flattened_mut(), ((self.strips - 1) * LANES) as u32);
-        let index = inlined!(move |strip: u32, bin: u32| strip * LANES as u32 + bin + bin / LANES as u32 * group);
+        let index =
+            inlined!(move |strip: u32, bin: u32| strip * LANES as u32 + bin + bin / LANES as u32 * group);
         for_each_counter((strips, votes), (first, self.bins), index, |_, at| {
             counts[at] = counts[at].wrapping_add_signed(amount);
         });

@@ -51,6 +51,37 @@ pub fn sum<T: Pod>(
     }))
 }
 
+/// The exact sum of `pixel - i16::MIN` over the pixels of `area` that are 1 in `mask`, and the sum of
+/// its squares. Both fit, because a tile has far fewer than 2^32 pixels.
+pub fn powers(pixels: &Raster<i16>, mask: Option<&Raster<u8>>, area: Rect) -> [u64; 2] {
+    let packed = area.width() == pixels.rect.width();
+    let (rows, len) = if packed { (1, area.area()) } else { (area.height(), area.width()) };
+    vectorized(inlined!(move || {
+        let (mut total, mut squares) = (0, 0);
+        for y in area.rows().take(rows) {
+            let start = pixels.index(y, area.left);
+            let values = pixels[start..][..len].iter().map(|&pixel| pixel.abs_diff(i16::MIN));
+            let mut add = inlined!(|value: u16| {
+                total += u64::from(value);
+                squares += u64::from(value) * u64::from(value);
+            });
+            match mask {
+                Some(mask) => {
+                    for (value, &inside) in values.zip(&mask[start..][..len]) {
+                        add(if inside != 0 { value } else { 0 });
+                    }
+                }
+                None => {
+                    for value in values {
+                        add(value);
+                    }
+                }
+            }
+        }
+        [total, squares]
+    }))
+}
+
 /// How many pixels of `area` are 1 in `mask`.
 pub fn count(mask: &Raster<u8>, area: Rect) -> usize {
     vectorized(inlined!(|| {

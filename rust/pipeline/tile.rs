@@ -214,9 +214,23 @@ impl<'a> Tile<'a> {
 
     /// This tile's parts of the mean and the variance of the region's [`Self::values`].
     pub(super) fn moments(&self, with_squares: bool) -> Result<Vec<Sum>> {
-        let (values, mask) = (self.values(|value| value)?, self.mask.as_deref());
+        let mask = self.mask.as_deref();
+        let count = |half: Rect| mask.map_or(half.area(), |mask| sums::count(mask, half));
+        if self.survey.dtype.short_range().is_some()
+            && let Pixels::Integers16(pixels) = self.pixels()?
+        {
+            // Sums of short integers are exact, and far quicker than those of their float64 values.
+            let part = |half: Rect| {
+                let (count, [total, squares]) =
+                    (count(half), sums::powers(pixels, mask, half).map(u128::from));
+                let squares = (count as u128 * squares - total * total) as f64 / count as f64;
+                Sum { total: total as f64, count, squares }
+            };
+            return Ok(self.halves(self.core).map(part).collect());
+        }
+        let values = self.values(|value| value)?;
         let part = |half: Rect| {
-            let count = mask.map_or(half.area(), |mask| sums::count(mask, half));
+            let count = count(half);
             let total = sums::sum(&values, mask, half, |value| value);
             let mean = total / count as f64;
             let squares = with_squares

@@ -48,3 +48,8 @@ def test_a_refused_enrolment_loses_nothing(X, y, message):
     with pytest.raises(ValueError, match=message):
         model.partial_fit(X, y)
     assert model.predict_proba([[2, 7]]).tolist() == [[0, 1, 0]]
+
+
+def test_an_empty_list_of_classes_leaves_the_labels_type_alone():
+    model = Chi2KNeighborsClassifier().partial_fit([[9, 1], [1, 9]], [3, 4], classes=[])
+    assert model.predict([[8, 1]]).dtype.kind == "i"

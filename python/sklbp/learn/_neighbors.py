@@ -80,7 +80,10 @@ class Chi2KNeighborsClassifier(ClassifierMixin, Estimator):
         histograms, labels = validate_data(self, X, y, reset=not resume, dtype=_FLOATS)
         check_non_negative(histograms, type(self).__name__)
         check_labels(labels)
-        known = [labels, *([] if classes is None else [np.asarray(classes)])]
+        known = [
+            labels,
+            *([np.asarray(classes)] if classes is not None and np.size(classes) else []),
+        ]
         if resume:
             known.append(self.classes_)
             histograms = np.concatenate([self.histograms_, histograms])
