@@ -1,31 +1,25 @@
-"""Segment a mosaic of three textures without labels: cluster a map of local histograms."""
+"""Segment a mosaic of three textures from one stroke on each."""
 
 import matplotlib.pyplot as plt
 import numpy as np
 from skimage import data, exposure
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
 
-from sklbp.feature import lbp_window_histograms
+from sklbp.learn import TextureSegmenter
+from sklbp.plot import plot_segmentation
 
 # All three get the same grey levels, so that only texture tells them apart.
 textures = [exposure.equalize_hist(photo()) for photo in (data.brick, data.grass, data.gravel)]
 y, x = np.mgrid[:512, :512]
-truth = np.where(np.hypot(y - 256, x - 256) < 135, 0, 1 + (x > 256 + 60 * np.sin(y / 50)))
-mosaic = np.choose(truth, textures)
+truth = np.where(np.hypot(y - 256, x - 256) < 135, 1, 2 + (x > 256 + 60 * np.sin(y / 50)))
+mosaic = np.choose(truth - 1, textures)
 
-histograms = lbp_window_histograms(mosaic, R=(1, 2, 3), window=45, step=2)
-roots = np.sqrt(histograms).reshape(-1, histograms.shape[-1])
-segments = KMeans(3, n_init=3, random_state=0).fit_predict(roots).reshape(histograms.shape[:2])
-print(f"adjusted Rand index: {adjusted_rand_score(truth[::2, ::2].ravel(), segments.ravel()):.2f}")
+strokes = np.zeros_like(truth)
+strokes[254:258, 170:340], strokes[150:360, 50:54], strokes[150:360, 460:464] = 1, 2, 3
+(labels,) = TextureSegmenter().fit([mosaic], [strokes]).predict([mosaic])
+print(f"{np.mean(labels == truth):.1%} of the pixels are right")
 
-_, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
-panels = {
-    "three textures": (mosaic, "gray"),
-    "one of 54 bins, around each pixel": (histograms[..., 9], "magma"),
-}
-panels["k-means on all the bins"] = segments, "viridis"
-for ax, (title, (pixels, colours)) in zip(axes, panels.items(), strict=True):
-    ax.imshow(pixels, cmap=colours)
-    ax.set(title=title, xticks=[], yticks=[])
+_, (left, right) = plt.subplots(1, 2, figsize=(8, 4.2), layout="constrained")
+plot_segmentation(mosaic, strokes, ax=left).set_title("strokes")
+plot_segmentation(mosaic, labels, names={1: "brick", 2: "grass", 3: "gravel"}, ax=right)
+right.set_title("predicted")
 plt.show()

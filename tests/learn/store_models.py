@@ -37,6 +37,22 @@ def cases():
             yield model, method, queries, getattr(model, method)(queries)
 
 
+def map_cases():
+    """Yield the same for the maps' models, whose float32 results vary with the CPU."""
+    grey, _ = load_textures(n_per_class=2, size=96)
+    images = np.stack([grey, grey // 2, 255 - grey], axis=-1)
+    labels = [np.full((96, 96), 1 + index % 2) for index in range(len(images))]
+    for model, method in [
+        (learn.TextureAnomalyDetector(), "anomaly_maps"),
+        (learn.TextureSegmenter(), "predict_proba"),
+    ]:
+        queries = images[:1, :60, :50].swapaxes(1, 2).copy()
+        yield model.fit(images, labels), method, queries, getattr(model, method)(queries)
+
+
 if __name__ == "__main__":
     path = Path(__file__).parent / "stored" / f"format-{FORMAT_VERSION}.pickle"
     path.write_bytes(pickle.dumps(list(cases()), protocol=5))
+    path.with_stem(f"maps-{FORMAT_VERSION}").write_bytes(
+        pickle.dumps(list(map_cases()), protocol=5)
+    )

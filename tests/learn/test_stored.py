@@ -39,3 +39,10 @@ def test_a_model_without_familiarity_says_to_refit_and_then_has_it():
         if isinstance(model, learn.TextureClassifier):
             images, labels = load_textures(n_per_class=2, size=48)
             assert clone(model).fit(images, labels).familiarity(images).shape == (8,)
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_stored_models_give_the_same_maps(version):
+    path = Path(__file__).parent / "stored" / f"maps-{version}.pickle"
+    for model, method, X, expected in pickle.loads(path.read_bytes()):
+        assert_allclose(getattr(model, method)(X), expected, rtol=1e-3, atol=1e-3)

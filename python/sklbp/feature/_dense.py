@@ -24,6 +24,7 @@ class View(NamedTuple):
     radii: Sequence[int] = RADII
     differences: bool = True
     patterns: bool = True
+    color: bool = True
 
     @property
     def reach(self) -> int:
@@ -45,10 +46,12 @@ class View(NamedTuple):
             planes = np.subtract(planes, units.centers[:, None, None], dtype=dtype, order="C")
             grey = planes.mean(axis=0, keepdims=True)
             # The last channel follows from the others.
-            tints = planes[:-1] - grey
-        color = self._replace(differences=False, patterns=False)
-        parts = (self, grey), (color, tints)
-        return np.dstack([view._of_planes(each, inside, units, 0, threads) for view, each in parts])
+            tints = planes[:-1] - grey if self.color else None
+        features = self._of_planes(grey, inside, units, 0, threads)
+        if tints is None:
+            return features
+        plain = self._replace(differences=False, patterns=False)
+        return np.dstack([features, plain._of_planes(tints, inside, units, 0, threads)])
 
     def _of_planes(
         self, planes: Array, inside: Array | None, units: Units, center: float, threads: int | None

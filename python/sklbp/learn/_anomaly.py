@@ -15,24 +15,23 @@ from ..feature._arrays import Array
 from ..feature._dense import View, fill_from_nearest
 from ..feature._units import Units
 from . import _items, _threshold
-from ._base import thread_count
 from ._mapping import MappingEstimator, shuffled, units_in
 from ._normal import Bank, Gaussian
 from ._scene import Box, Scene, enlarged
-from ._workers import Workers, one_blas_thread
+from ._workers import one_blas_thread
 
 #: Small windows find spots and cracks. Wide ones find areas whose pattern is wrong.
-_FINE, _WIDE = View(8, 4, patterns=False), View(48, 16, differences=False)
+_FINE, _WIDE = View(8, 4, patterns=False), View(48, 16, differences=False, color=False)
 #: The Gaussian that joins the evidence of neighbouring small windows, in cells.
-_SMOOTHING = 1.4
+_SMOOTHING = 0.5
 #: The weight of the wide windows' score, against 1 for the small ones'.
-_WIDE_WEIGHT = 1.25
+_WIDE_WEIGHT = 1.5
 #: The threshold comes from this many further fits, each without a share of the training images.
 _FOLDS = 4
 #: About how many windows each model is fitted on.
 _ROWS = 20_000
-#: The fewest that each needs. The wide windows' model, which needs 512x512 pixels, is optional.
-_LEAST_FINE, _LEAST_WIDE = 256, 1000
+#: The fewest that each needs. The wide windows' model, which needs 256x256 pixels, is optional.
+_LEAST_FINE, _LEAST_WIDE = 256, 250
 #: The border's profile is measured on about this many cells.
 _PROFILED = 1 << 22
 
@@ -57,7 +56,7 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
         With 'nan', an item that cannot be read or is too small brings a warning. `fit` leaves it
         out. Its scores are NaN, its map is None, and `predict` does not pass it: it gives -1.
     n_jobs : int, optional
-        The number of threads: all cores by default, up to 6. It never changes the result.
+        The number of threads: all cores by default, up to 4. It never changes the result.
     verbose : bool, optional
         Whether to show progress bars.
 
@@ -130,7 +129,7 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
         samples = dict(self._each(X, reference, sample, title="learning"))
         # Whole images are held out. A lone one is cut into strips.
         fold_of = {index: k % _FOLDS for k, index in enumerate(samples) if len(samples) > 1}
-        good, (*partial_models, model) = list(samples), _fitted(samples, fold_of, self.n_jobs)
+        good, (*partial_models, model) = list(samples), _fitted(samples, fold_of)
         del samples
 
         def held_out(scene: Scene) -> tuple[Array, Array]:
@@ -207,7 +206,7 @@ def _sampled(scene: Scene, view: View, units: Units, count: float) -> tuple[Arra
     inside = scene.cells_inside(view.step)
     odds = np.array([0, count / max(inside.sum(), 1)])
     rows, places = scene.sample(
-        view.step, odds, inside.view(np.uint8), partial(scene.features, view, units)
+        view.step, odds, inside.astype(np.uint8), partial(scene.features, view, units)
     )
     is_whole = ~np.isnan(rows).any(axis=1)
     # A model is unaware of a strip only if it has seen no window that overlaps one of the strip's.
@@ -217,7 +216,7 @@ def _sampled(scene: Scene, view: View, units: Units, count: float) -> tuple[Arra
 
 
 def _fitted(
-    samples: dict[int, list[tuple[Array, Array]]], fold_of: dict[int, int], n_jobs: int | None
+    samples: dict[int, list[tuple[Array, Array]]], fold_of: dict[int, int]
 ) -> list[dict[str, Any]]:
     """Return the models without each fold, and last those of all the samples."""
     models: list[dict[str, Any]] = [{} for _ in range(_FOLDS + 1)]
@@ -234,11 +233,10 @@ def _fitted(
             ]
         )
         is_other = [(fold < folds[:, 0]) | (folds[:, 1] < fold) for fold in range(_FOLDS)]
-        # A fold may hold every row, if the other images have none.
-        subsets = chain((rows[each] if each.any() else rows for each in is_other), [rows])
-        with one_blas_thread(), Workers(min(thread_count(n_jobs), 2)) as workers:
-            for model, fitted in zip(models, workers.imap(kind.fit, subsets), strict=True):
-                model[name] = fitted._asdict()
+        with one_blas_thread():
+            for model, each in zip(models, [*is_other, np.ones(len(rows), bool)], strict=True):
+                # A fold may hold every row, if the other images have none.
+                model[name] = kind.fit(rows[each] if each.any() else rows)._asdict()
     if "fine" not in models[-1]:
         raise ValueError(
             "the good images are too small to learn from: together they must have 64x64 pixels, "
@@ -279,12 +277,16 @@ def _distances(scene: Scene, units: Units, models: list[dict[str, Any]]) -> tupl
 
 
 def _scores(model: dict[str, Any], distances: Array, depths: Array) -> Array:
-    """Add up the models' distances, each measured against those of good images at that depth."""
-    fine, wide = (
-        (each - medians[depths]) / ranges[depths]
-        for each, (medians, ranges) in zip(distances, model["profiles"], strict=True)
-    )
-    return np.where(depths < 0, np.nan, fine + _WIDE_WEIGHT * wide)
+    """Combine the models' distances, each measured against those of good images at that depth."""
+    scores = np.empty(depths.shape, np.float32)
+    medians, ranges = model["profiles"].swapaxes(0, 1)
+    for top in range(0, len(depths), 128):
+        band = np.s_[top : top + 128]
+        fine, wide = (distances[:, band] - medians[:, depths[band]]) / ranges[:, depths[band]]
+        # Unlike a sum, this keeps the noise of the lower score from hiding the higher one.
+        joint = np.hypot((1 + fine).clip(0), (1 + _WIDE_WEIGHT * wide).clip(0)) - 2**0.5
+        scores[band] = np.where(depths[band] < 0, np.nan, joint)
+    return scores
 
 
 def _calibrate(

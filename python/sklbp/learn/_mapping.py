@@ -27,7 +27,7 @@ LEAST_SIDE = 32
 #: The units are measured on this many of the training images.
 _PREVIEWED = 16
 #: At most this many tiles are worked on at once, which bounds the memory on any machine.
-_MOST_THREADS = 6
+_MOST_THREADS = 4
 #: The values that white may have in an image of each type. Any other type may have any of them.
 _WHITES = {"bool": [1], "uint8": [255], "uint16": [255, 65535]}
 

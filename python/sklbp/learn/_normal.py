@@ -28,11 +28,12 @@ def sphering(rows: Array, shrinkage: float, count: int | None = None) -> tuple[A
 
 def projected(rows: Array, mean: Array, projection: Array) -> Array:
     """Return ``(rows - mean) @ projection``, where a missing feature counts as average."""
-    centred = rows - mean
-    result = centred @ projection
-    if (is_partial := np.isnan(result[..., 0])).any():
-        result[is_partial] = np.nan_to_num(centred[is_partial]) @ projection
-    return result
+    # With a row for each direction, the offset is subtracted along long, contiguous lines.
+    result = projection.T @ rows.T
+    result -= (mean @ projection)[:, None]
+    if (is_partial := np.isnan(result[0])).any():
+        result[:, is_partial] = (np.nan_to_num(rows[is_partial] - mean) @ projection).T
+    return result.T
 
 
 def _squares(points: Array) -> Array:
@@ -63,7 +64,7 @@ class Bank(NamedTuple):
     @classmethod
     def fit(cls, rows: Array) -> Self:
         mean, projection = sphering(rows, shrinkage=1, count=_DIRECTIONS)
-        points = projected(rows, mean, projection)
+        points = np.ascontiguousarray(projected(rows, mean, projection))
         squares, chosen = _squares(points), [0]
         gaps = np.full(len(points), np.inf, np.float32)
         # Each example is the row farthest from those so far, so rare but normal looks get one too.

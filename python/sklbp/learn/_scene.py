@@ -138,23 +138,24 @@ class Scene:
         return image
 
 
-def enlarged(values: Array, factor: int, box: Box, axis: int = 0) -> Array:
-    """Return a box of a map that is `factor` times as fine, by linear interpolation.
+def enlarged(maps: Array, factor: int, box: Box) -> Array:
+    """Return a box of (..., rows, cols) maps made `factor` times as fine, by linear interpolation.
 
-    The map's rows are on `axis`, and its columns on the next. Past the last cell it stays constant.
+    Past the last cell they stay constant.
     """
-    spans = [slice(part.start // factor, (part.stop - 1) // factor + 2) for part in box]
-    values = values[(slice(None),) * axis + (*spans,)]
+    spans = [np.arange(part.start // factor, (part.stop - 1) // factor + 2) for part in box]
+    maps = maps[..., spans[0][0] : spans[0][-1] + 1, :].take(spans[1], -1, mode="clip")
+    maps = maps.take(spans[0] - spans[0][0], -2, mode="clip")
     # The columns go first, while there are few rows: they are the slow direction.
-    for k in 1, 0:
-        places = np.arange(box[k].start, box[k].stop) - spans[k].start * factor
-        before, rest = np.divmod(places, factor)
-        weights = (
-            (rest / factor).astype(np.float32).reshape(-1, *[1] * (values.ndim - axis - k - 1))
-        )
-        first = values.take(before, axis + k)
-        values = values.take(before + 1, axis + k, mode="clip")
-        values -= first
-        values *= weights
-        values += first
-    return values
+    for axis in -1, -2:
+        first, steps = maps.swapaxes(axis, 0)[:-1], np.diff(maps, axis=axis).swapaxes(axis, 0)
+        shape = list(maps.shape)
+        shape[axis] = len(first) * factor
+        maps = np.empty(shape, maps.dtype)
+        lines = maps.swapaxes(axis, 0)
+        lines[::factor] = first
+        for k in range(1, factor):
+            np.add(first, steps * (k / factor), out=lines[k::factor])
+    top, left = (part.start % factor for part in box)
+    rows, cols = (part.stop - part.start for part in box)
+    return maps[..., top : top + rows, left : left + cols]

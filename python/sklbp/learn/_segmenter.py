@@ -37,7 +37,7 @@ class TextureSegmenter(MappingEstimator):
         With 'nan', an item that cannot be read, is too small or has bad labels brings a warning.
         `fit` and `score` leave it out, and the other methods give None for it.
     n_jobs : int, optional
-        The number of threads: all cores by default, up to 6. It never changes the result.
+        The number of threads: all cores by default, up to 4. It never changes the result.
     verbose : bool, optional
         Whether to show progress bars.
 
@@ -146,7 +146,7 @@ class TextureSegmenter(MappingEstimator):
                 -1, *inputs.shape[:2]
             )
             own = np.s_[0 : box[0].stop - box[0].start, 0 : box[1].stop - box[1].start]
-            return finish(enlarged(logits, FINE.step, own, axis=1))
+            return finish(enlarged(logits, FINE.step, own))
 
         return scene.paint(of_tile, blank, FINE_TILE)
 

@@ -69,14 +69,14 @@ def grown(coarse: Array, seeds: Array, scene: Scene) -> Array:
 
 
 def context_of(coarse: Array, scene: Scene) -> Array:
-    """Return what the fine stage sees of the coarse one."""
+    """Return the (maps, rows, cols) that the fine stage sees of the coarse one."""
     fill_from_nearest(coarse, ~scene.cells_inside(COARSE.step))
     # The scores add up to zero, so the first says nothing new.
     scores, level = coarse[..., 1:-1], coarse[..., -1:]
-    return np.dstack(
-        [smoothed(level, sigma) for sigma in _LEVEL_SIGMAS]
-        + [smoothed(scores, sigma) for sigma in _SCORE_SIGMAS]
-    )
+    parts = [(level, sigma) for sigma in _LEVEL_SIGMAS] + [
+        (scores, sigma) for sigma in _SCORE_SIGMAS
+    ]
+    return np.concatenate([np.moveaxis(smoothed(*part), 2, 0) for part in parts])
 
 
 def context_width(count: int) -> int:
@@ -87,4 +87,7 @@ def context_width(count: int) -> int:
 def fine_inputs(scene: Scene, units: Units, context: Array, cells: Box) -> Array:
     """Return the fine stage's (rows, cols, inputs) at some cells. The context comes last."""
     around = enlarged(context, COARSE.step // FINE.step, cells)
-    return np.dstack([scene.features(FINE, units, cells), around])
+    own = np.moveaxis(scene.features(FINE, units, cells), 2, 0)
+    # Each input is contiguous in memory, which suits the interpolation and the network.
+    inputs = np.empty((len(own) + len(around), *own.shape[1:]), np.float32)
+    return np.moveaxis(np.concatenate([own, around], out=inputs), 0, 2)

@@ -14,7 +14,7 @@ _BLOCK = 8
 #: The cells of the border that are to lie above a profile's upper quantile.
 _ABOVE = 200
 #: The fewest peaks that a tail is fitted to.
-_TAIL = 10
+_TAIL = 30
 
 
 def depths_of(inside: Array) -> Array:
@@ -31,7 +31,7 @@ def profile_of(distances: Array, depths: Array) -> Array:
 
     Good images often show the edge of a part, or uneven light, near their border.
     """
-    counts = np.bincount(depths[depths >= 0])
+    counts = np.array([np.count_nonzero(depths == depth) for depth in range(DEPTHS + 1)])
     known = np.flatnonzero(counts)
     # Many cells must lie above the upper quantile, or it would flatten the highest peaks.
     high = 1 - np.clip(_ABOVE / counts[0], 0.005, 0.25)
