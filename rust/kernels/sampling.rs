@@ -81,8 +81,9 @@ pub fn relative_codes<T: Code>(
         dispatch!(level(), simd => {
             add_magnitudes::<_, true>(simd, pixels, ring, run.clone(), sums, magnitudes);
             compare_magnitudes(simd, sums, &magnitudes[..ring.points() * run.len()], &mut patterns);
-            // The comparison weaves twice. If the magnitudes alternate between even and odd pixels,
-            // that order cancels one of the two rounds.
+            // Packing 32-bit comparisons into bytes interleaves the pixels twice (see `flags`), which
+            // must be undone. Magnitudes of 16-bit pixels come as all the even pixels and then all the
+            // odd ones, so for those the first interleaving has already restored the order.
             patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
         });
         patterns.map(method, &mut codes[run])?;
@@ -93,6 +94,7 @@ pub fn relative_codes<T: Code>(
 #[inline(always)]
 fn compare_magnitudes<S: Simd>(simd: S, sums: &mut [f32], magnitudes: &[f32], patterns: &mut Patterns) {
     let (len, n) = (sums.len(), S::f32s::LEN);
+    // This is 1 / P, lowered so that equal magnitudes reach their own mean in spite of rounding.
     let share = lowered(len as f64 / magnitudes.len() as f64) as f32;
     sums.iter_mut().for_each(|sum| *sum *= share);
     for (p, magnitudes) in magnitudes.chunks_exact(len).enumerate() {

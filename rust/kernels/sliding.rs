@@ -101,7 +101,8 @@ fn for_each_counter(
     }
 }
 
-/// 16-bit counters for each strip, for a table that gets one vote from each coded pixel.
+/// 16-bit counters for each strip, for a table whose features are *shares*: each bin's count divided
+/// by the window's total. Such a table gets one vote from each pixel that has a code.
 pub struct ShareColumns {
     /// The first group of `LANES` bins for every strip, then the second group, and so on.
     counts: Buffer<[u16; LANES]>,
@@ -128,13 +129,14 @@ impl ShareColumns {
 
     /// Adds `amount`, which is 1 or -1, to the bin `first + vote` of each vote's strip.
     pub fn add(&mut self, strips: &[u32], votes: &[u16], first: usize, amount: i16) {
-        if let [first, .., last] = *strips
+        if let [leftmost, .., rightmost] = *strips
+            && first == 0
             && self.bins < LANES
-            && (last - first) as usize + 1 == strips.len()
+            && (rightmost - leftmost) as usize + 1 == strips.len()
         {
             // Each column is a strip. Adding a whole vector is then quicker than finding the one counter.
             let steps = &self.steps[if amount > 0 { 0 } else { LANES }..][..LANES];
-            return dispatch!(level(), simd => add_steps(simd, &mut self.counts[first as usize..], votes, steps));
+            return dispatch!(level(), simd => add_steps(simd, &mut self.counts[leftmost as usize..], votes, steps));
         }
         let (counts, group) = (self.counts.as_flattened_mut(), ((self.strips - 1) * LANES) as u32);
         let index =
@@ -227,6 +229,8 @@ fn slide<S: Simd, const PARTIAL: bool>(
     }
 }
 
+/// Adds to each column the step for its vote. A missing vote, `u16::MAX`, falls in the last lane, which
+/// is spare because the table has fewer than `LANES` bins.
 #[inline(always)]
 fn add_steps<S: Simd>(simd: S, columns: &mut [[u16; LANES]], votes: &[u16], steps: &[[u16; LANES]]) {
     for (column, &vote) in columns.iter_mut().zip(votes) {

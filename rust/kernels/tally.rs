@@ -23,7 +23,8 @@ pub const GROUP: usize = 16;
 const COPIES: usize = 4;
 
 /// How many copies to use of a table of `size` counters. Copies have to be cleared and added up, so
-/// together they must be small compared with both the area and the L1 cache.
+/// together they may have one counter for every two pixels. They also crowd the cache, and each further
+/// copy gains less: two may take 64 kB in all, and four only 32 kB.
 pub fn copies(size: usize, area: Rect) -> usize {
     let fits = |&copies: &usize| copies * size <= (area.area() / 2).min(TABLE / 2 / copies);
     [COPIES, COPIES / 2].into_iter().find(fits).unwrap_or(1)
@@ -123,7 +124,8 @@ fn tally<S: Simd>(simd: S, bins: &[u16], table: &mut [u32]) {
     fn increment(bins: &[u16], table: &mut [u32; TABLE]) {
         let (eights, rest) = bins.as_chunks::<8>();
         for eight in eights {
-            // Loading two bins at a time leaves more room for the counters' own loads.
+            // The core can issue only a few loads in a cycle, and each increment needs one. Reading
+            // two bins with one load leaves more of them for the counters.
             for two in bytemuck::cast::<_, [u32; 4]>(*eight) {
                 table[usize::from(two as u16)] += 1;
                 table[(two >> 16) as usize] += 1;

@@ -150,6 +150,7 @@ def test_no_labels_give_empty_columns():
     ("labels", "params", "message"),
     [
         (np.ones((9, 9)), {}, "label_image must hold integers"),
+        (np.ones((9, 9, 9), int), {}, "pass lbp_top as the descriptor"),
         (np.ones((9, 8), int), {}, r"label_image must have .*\(9, 9\)"),
         (np.full((9, 9), 4), {}, "label 4: .*NaN"),
         (np.ones((9, 9), int), {"descriptor": np.mean}, "descriptor must be"),

@@ -84,6 +84,11 @@ def describe_regions(
     if context and recipe.grid is not None:
         raise ValueError("grid cannot be combined with context=True, whose cells are the labels")
     ndim = recipe.descriptor.ndim
+    if ndim == 2 and getattr(label_image, "ndim", 2) == 3:
+        raise ValueError(
+            f"label_image must have 2 dimensions, got shape {np.shape(label_image)}; for the "
+            "labels of a volume, pass lbp_top as the descriptor"
+        )
     stack = _arrays.as_region(image, mask, channel_axis, ndim=ndim)
     labels = _as_labels(label_image, stack[0].shape[-ndim:])
     planes = math.prod(stack[0].shape[:-ndim])

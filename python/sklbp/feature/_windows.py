@@ -79,7 +79,9 @@ def describe_windows(
     if recipe.grid is not None:
         raise ValueError("grid cannot be combined with windows, which are cells themselves")
     if recipe.descriptor.ndim != 2:
-        raise ValueError("descriptor must be one of images: windows do not slide through volumes")
+        raise ValueError(
+            "descriptor must be two-dimensional; to cut up a volume, give lbp_top a grid"
+        )
     return _slide(
         recipe.descriptor, image, window, step, min_valid, mask, channel_axis, out, workers
     )

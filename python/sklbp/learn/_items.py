@@ -19,7 +19,10 @@ PATHS = (str, os.PathLike)
 ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
 #: How a message says to describe each channel, whichever estimator it comes from.
 EACH_CHANNEL = "color='channels' (for TextureClassifier, features=SurfaceLBP(color='channels'))"
-_ONE_SLICE = "pass its slices as separate items, or use DescriptorTransformer(lbp_top)"
+_ONE_SLICE = (
+    "pass its slices as separate items; for features of the whole volume, use "
+    "DescriptorTransformer(lbp_top)"
+)
 IF_A_VOLUME = f"if it is a volume, {_ONE_SLICE}"
 
 #: What `X` should be, for items with this many dimensions of space.
@@ -250,5 +253,6 @@ def _axis_in_volume(
 def _not_channels_last(shape: tuple[int, ...]) -> ValueError:
     return ValueError(
         f"its shape is {shape}; {IF_A_VOLUME}. If its channels are first, pass channel_axis=0, or "
-        f"if they are last, channel_axis=2. Unless they are RGB, also pass {EACH_CHANNEL}"
+        f"if they are last, channel_axis=2. Unless they are RGB, an estimator that has color "
+        f"also needs {EACH_CHANNEL}"
     )

@@ -29,7 +29,7 @@ _PREVIEWED = 16
 #: At most this many tiles are worked on at once, which bounds the memory on any machine.
 _MOST_THREADS = 4
 #: The values that white may have in an image of each type. Any other type may have any of them.
-_WHITES = {"bool": [1], "uint8": [255], "uint16": [255, 65535]}
+_WHITES = {"bool": [1], "uint8": [255], "uint16": [255, 4095, 65535]}
 
 
 class MappingEstimator(Estimator):
@@ -74,7 +74,7 @@ class MappingEstimator(Estimator):
         samples = []
         for sample, own in seen:
             if len(sample.pixels) in (channels, 1 if channels == 3 else channels):
-                gain = 1.0 if own == dtype else _gain(own, sample.pixels, reference)
+                gain = _gain(own, sample.pixels, reference)
                 conform = partial(_conformed, channels=channels, gain=gain, rounds=False)
                 patches = [(conform(planes), inside) for planes, inside in sample.patches]
                 samples.append(sample._replace(pixels=conform(sample.pixels), patches=patches))
@@ -90,7 +90,7 @@ class MappingEstimator(Estimator):
         if len(planes) != channels and {len(planes), channels} != {1, 3}:
             raise ValueError(f"it has {len(planes)} channels where {channels} are expected")
         gain, rounds = 1.0, False
-        if planes.dtype.name != reference["dtype"]:
+        if planes.dtype.name != reference["dtype"] or planes.dtype.kind == "f":
             gain = _gain(planes.dtype, sample_of(planes, scene.inside).pixels, reference)
             # Neighbours among whole numbers are often equal, and a model learns those ties.
             rounds = "int" in reference["dtype"]
@@ -200,14 +200,20 @@ def _magnitude(pixels: Array) -> float:
 
 
 def _gain(dtype: np.dtype[Any], pixels: Array, reference: dict[str, Any]) -> float:
-    """Return what brings an image of another type to the scale of the training images.
+    """Return the factor that brings an image to the scale of the training images.
 
-    Floats may run to 1 or to 255, say. The choices lie 255 times apart, so brightness can tell.
+    Floats may run to 1 or to 255, say. The choices lie far apart, so brightness can tell.
     """
+    is_same_type = dtype.name == reference["dtype"]
+    if is_same_type and dtype.kind != "f":
+        return 1.0
     whites = [_WHITES.get(name, [1, 255, 65535]) for name in (reference["dtype"], dtype.name)]
     gains = np.divide.outer(*whites).ravel()
     own, wanted = _magnitude(pixels), reference["magnitude"]
-    return float(gains[abs(np.log(gains * own / wanted if own and wanted else gains)).argmin()])
+    errors = abs(np.log(gains * own / wanted if own and wanted else gains))
+    # An image of the same type may really be far darker or brighter, and that must show. It is
+    # rescaled only if that makes it about as bright as the training images.
+    return 1.0 if is_same_type and errors.min() > np.log(2) else float(gains[errors.argmin()])
 
 
 def _conformed(planes: Array, channels: int, gain: float, rounds: bool) -> Array:
