@@ -12,17 +12,46 @@ use crate::simd::{inlined, level, load};
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level.
 pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
+    histogram_of_areas(codes, &[area], counts)
+}
+
+/// As [`histogram`], for several areas of the same shape.
+pub fn histogram_of_areas<T: Code>(codes: &Raster<T>, areas: &[Rect], counts: &mut [u64]) -> Result<()> {
     /// With at most this many bins, comparing whole vectors with each bin is faster than a store for
     /// each pixel.
     const FEW: usize = 48;
-    let levels = counts.len();
+    let (levels, side) = (counts.len(), counts.len() + 1);
+    let pixels: usize = areas.iter().map(|area| area.area()).sum();
     if levels <= FEW {
-        return dispatch!(level(), simd => compare_each(simd, codes, area, counts));
+        let mut areas = areas.iter();
+        return areas
+            .try_for_each(|&area| dispatch!(level(), simd => compare_each(simd, codes, area, counts)));
     }
-    if copies(levels + 1, area) > 1 {
-        return joint([(codes, [0, 0])], levels, area, inlined!(|table| add(counts, table)));
+    // Each code of an area's upper half is counted together with one of its lower half, which halves
+    // the increments. That pays only if the table of pairs is small.
+    if let Some(half) = areas.first().map(|area| area.height() as isize / 2).filter(|&half| half > 0)
+        && copies(side.saturating_mul(side).min(TABLE), pixels / 2) > 1
+    {
+        let uppers: Vec<_> = areas.iter().map(|&area| Rect { bottom: area.top + half, ..area }).collect();
+        let add_both = inlined!(|table: &[u32]| {
+            for (upper, row) in table.chunks_exact(side).take(side).enumerate() {
+                add(counts, row);
+                if let Some(count) = counts.get_mut(upper) {
+                    *count += u64::from(row.iter().sum::<u32>());
+                }
+            }
+        });
+        joint([(codes, [0, 0]), (codes, [half, 0])], levels, &uppers, add_both)?;
+        for area in areas.iter().filter(|area| area.height() % 2 == 1) {
+            increment_within(codes.row(area.bottom - 1, *area), counts);
+        }
+    } else if copies(side, pixels) > 1 {
+        joint([(codes, [0, 0])], levels, areas, inlined!(|table| add(counts, table)))?;
+    } else {
+        for &area in areas {
+            area.rows().for_each(|y| increment_within(codes.row(y, area), counts));
+        }
     }
-    area.rows().for_each(|y| increment_within(codes.row(y, area), counts));
     Ok(())
 }
 
@@ -87,11 +116,11 @@ pub fn pairs(
     counts: &mut [u64],
 ) -> Result<()> {
     let (side, counts) = (levels + 1, &mut counts[..levels * levels]);
-    if copies(side * side, area) > 1 {
+    if copies(side * side, area.area()) > 1 {
         return joint(
             [(first, [0, 0]), (second, offset)],
             levels,
-            area,
+            &[area],
             inlined!(|table| {
                 for (counts, row) in counts.chunks_exact_mut(levels).zip(table.chunks_exact(side)) {
                     add(counts, row);
@@ -136,7 +165,7 @@ pub fn two_pairs(
         joint(
             members,
             levels,
-            shared,
+            &[shared],
             |table| dispatch!(level(), simd => marginal_sums(simd, table, levels, counts, gap)),
         )?;
     }
@@ -185,7 +214,7 @@ mod tests {
 
     #[test]
     fn every_path_counts_as_a_plain_loop_does() {
-        for shape in [[3, 3], [9, 40], [120, 131], [14, 4500]] {
+        for shape in [[3, 3], [9, 40], [120, 131], [14, 4500], [201, 210]] {
             for levels in [2, 10, 26, 39, 59, 255, 300] {
                 let codes = codes(shape, levels);
                 let targets = [[0, 1], [1, -2]]

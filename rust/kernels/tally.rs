@@ -25,8 +25,8 @@ const COPIES: usize = 4;
 /// How many copies to use of a table of `size` counters. Copies have to be cleared and added up, so
 /// together they may have one counter for every two pixels. They also crowd the cache, and each further
 /// copy gains less: two may take 64 kB in all, and four only 32 kB.
-pub fn copies(size: usize, area: Rect) -> usize {
-    let fits = |&copies: &usize| copies * size <= (area.area() / 2).min(TABLE / 2 / copies);
+pub fn copies(size: usize, pixels: usize) -> usize {
+    let fits = |&copies: &usize| copies * size <= (pixels / 2).min(TABLE / 2 / copies);
     [COPIES, COPIES / 2].into_iter().find(fits).unwrap_or(1)
 }
 
@@ -71,12 +71,12 @@ pub fn add(counts: &mut [u64], table: &[u32]) {
 pub fn joint<T: Code, const N: usize>(
     members: [(&Raster<T>, Offset); N],
     levels: usize,
-    area: Rect,
+    areas: &[Rect],
     flush: impl FnOnce(&[u32]),
 ) -> Result<()> {
     let side = levels + 1;
     let size = side.pow(N as u32);
-    let copies = copies(size, area);
+    let copies = copies(size, areas.iter().map(|area| area.area()).sum());
     let mut table = Buffer::<u32>::new(TABLE + BLOCK)?;
     let table = &mut table[..];
     table[..copies * size].fill(0);
@@ -97,7 +97,9 @@ pub fn joint<T: Code, const N: usize>(
                 (bin + copy).store_array(&mut out[index]);
             }
         });
-        in_batches(rect, area, GROUP, fill, inlined!(|batch, len| tally(simd, &batch[..len], table)))?;
+        for &area in areas {
+            in_batches(rect, area, GROUP, fill, inlined!(|batch, len| tally(simd, &batch[..len], table)))?;
+        }
         let (first, rest) = table[..copies * size].split_at_mut(size);
         for copy in rest.chunks_exact(size) {
             first.iter_mut().zip(copy).for_each(|(sum, &n)| *sum += n);

@@ -155,9 +155,9 @@ impl Top {
                         for (layer, slices) in layers.meeting(frame[1], Rect::new(own.slices(), 0..1)) {
                             for (index, cell) in flat.meeting(frame[0], own.rect) {
                                 let counts = &mut tally.counts[(layer * flat.cells() + index) * len..][plane.1];
-                                for z in Cuboid::new(slices.rows(), cell).intersect(own).slices() {
-                                    counting::histogram(&codes, cell.intersect(own.rect).shift(brick.shift(z)), counts)?;
-                                }
+                                let slices = Cuboid::new(slices.rows(), cell).intersect(own).slices();
+                                let areas: Vec<_> = slices.map(|z| cell.intersect(own.rect).shift(brick.shift(z))).collect();
+                                counting::histogram_of_areas(&codes, &areas, counts)?;
                             }
                         }
                     }
