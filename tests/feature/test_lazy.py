@@ -1,6 +1,8 @@
 """Chunked equals whole."""
 
+import gc
 import pickle
+import weakref
 from functools import partial
 from inspect import signature
 
@@ -258,3 +260,20 @@ def test_a_volume(chunks):
     colour = noise((9, 20, 21, 2))
     lazy = lbp_top(da.from_array(colour, 9), channel_axis=-1, mask=mask[3:12, 2:22, :21])
     assert_lazy_and_equal(lazy, lbp_top(colour, channel_axis=-1, mask=mask[3:12, 2:22, :21]))
+
+
+def test_chunks_are_freed_without_the_garbage_collector():
+    chunks = []
+
+    def make(block):
+        chunks.append(weakref.ref(chunk := np.ones(block.shape, np.uint8)))
+        return chunk
+
+    lazy = da.zeros((2048, 2048), chunks=1024, dtype="u1").map_blocks(make, meta=np.empty(0, "u1"))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        feature.lbp_histogram(lazy).compute(scheduler="synchronous")
+        assert [chunk() is None for chunk in chunks] == [True] * 4
+    finally:
+        gc.set_threshold(*thresholds)

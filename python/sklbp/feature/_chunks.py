@@ -186,16 +186,17 @@ def _run(
     *extra: Any,
 ) -> Any:
     remaining = iter(parts)
-
-    def joined(shape: tuple[int, ...], axis: int = 0) -> Array:
-        if axis == len(shape):
-            return np.asarray(next(remaining))
-        rows = [joined(shape, axis + 1) for _ in range(shape[axis])]
-        return rows[0] if len(rows) == 1 else np.concatenate(rows, axis)
-
-    pixels, mask = [*map(joined, shapes), None][:2]
+    pixels, mask = [*(_joined(remaining, shape) for shape in shapes), None][:2]
     assert pixels is not None
     return work(Piece(pixels, mask, extent, core), *extra)
+
+
+def _joined(parts: Iterator[Array], shape: tuple[int, ...], axis: int = 0) -> Array:
+    """Join the next parts, which lie in a grid of this shape, into one array."""
+    if axis == len(shape):
+        return np.asarray(next(parts))
+    rows = [_joined(parts, shape, axis + 1) for _ in range(shape[axis])]
+    return rows[0] if len(rows) == 1 else np.concatenate(rows, axis)
 
 
 def as_array(
