@@ -12,6 +12,8 @@ import os, signal, sys, threading, time
 import numpy as np
 from sklbp import _core
 from sklbp.feature import *
+# A shell starts its background jobs with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 image = np.random.default_rng(0).integers(0, 256, (700, 700), np.uint8)
 expected = sorted_lbp(image, workers=2)
 def works(_=None):

@@ -56,7 +56,7 @@ CASES = [
         FIRST | CHANNELS,
         [ROWS[:3].ravel()],
     ),
-    ("also pass color='channels'", [STACK], {}, [STACK], FIRST | CHANNELS, [ROWS.ravel()]),
+    ("also needs color='channels'", [STACK], {}, [STACK], FIRST | CHANNELS, [ROWS.ravel()]),
     (
         "if they are last, channel_axis=2",
         [STACK],
