@@ -44,6 +44,14 @@ def test_every_readable_kind_is_a_class_and_an_unknown_one_is_named(tmp_path):
         load_folder(tmp_path, suffixes=3)
 
 
+def test_a_folder_that_is_no_class_can_be_moved_out(tmp_path):
+    touch(tmp_path, "root/a/0.png", "root/cache/0.bin")
+    with pytest.raises(ValueError, match="move it out"):
+        load_folder(tmp_path / "root")
+    (tmp_path / "root/cache").rename(tmp_path / "cache")
+    assert load_folder(tmp_path / "root")[1].tolist() == ["a"]
+
+
 def test_files_without_a_suffix(tmp_path):
     touch(tmp_path, "a/IM0001")
     with pytest.raises(ValueError, match="give its files a suffix"):
