@@ -142,7 +142,7 @@ def test_two_threads_may_fill_the_halves_of_one_out():
     ("params", "message"),
     [
         ({"grid": (2, 2)}, "grid cannot be combined"),
-        ({"descriptor": feature.lbp_top}, "volumes"),
+        ({"descriptor": feature.lbp_top}, "give lbp_top a grid"),
         ({"radius": 2}, "no parameter 'radius'; its own are P, R"),
         ({"R": 9}, "at least 19x19"),
     ],
