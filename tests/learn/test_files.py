@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 from skimage import data
 
 from samples import assert_close, blob, noise, texture
@@ -312,13 +312,35 @@ def test_a_deep_ppm(magic, tmp_path):
     assert_array_equal(features(tmp_path / "a.ppm"), features(deep))
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "tif", "pgm", "jp2"])
+@pytest.mark.parametrize("suffix", ["png", "bmp", "tif", "pgm", "jp2", "avif"])
 def test_pillows_limit_on_size_is_neither_met_nor_changed(suffix, tmp_path, monkeypatch):
     Image.fromarray(GREY).save(tmp_path / f"a.{suffix}")
     expected = features(tmp_path / f"a.{suffix}")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert_array_equal(features(tmp_path / f"a.{suffix}"), expected)
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "gif", "webp"])
+def test_where_pillows_limit_applies_the_advice_works(suffix, tmp_path, monkeypatch):
+    path = tmp_path / f"a.{suffix}"
+    Image.fromarray(GREY).save(path)
+    expected = features(path)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    # Pillow's class for JPEG does not apply the limit in every version.
+    if suffix != "jpg" or is_refused(JpegImagePlugin.JpegImageFile, path):
+        with pytest.raises(ValueError, match=r"set PIL\.Image\.MAX_IMAGE_PIXELS = None"):
+            features(path)
+        monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)
+    assert_array_equal(features(path), expected)
+
+
+def is_refused(opener, path):
+    try:
+        opener(io.BytesIO(path.read_bytes()))
+    except Image.DecompressionBombError:
+        return True
+    return False
 
 
 def test_a_file_past_our_limit_is_refused_undecoded(tmp_path):

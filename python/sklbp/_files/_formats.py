@@ -45,12 +45,17 @@ def read_opened(image: Image.Image) -> Picture:
     # JPEG is read by Pillow in any case, and the caller may have set another size with `draft`.
     if image.format in (None, "JPEG", "MPO"):
         return from_pillow(image)
-    if not getattr(image, "tile", None):
+    if _is_decoded(image):
         # To count a GIF's frames, Pillow needs its file, which may be closed by now.
         if image.format != "GIF":
             check_one_frame(image)
         return from_pillow(image)
     return read_file(io.BytesIO(_contents(image)))
+
+
+def _is_decoded(image: Any) -> bool:
+    # `tile` lists the parts that are still to be decoded, but recent versions keep none for AVIF.
+    return image._im is not None if image.format == "AVIF" else not getattr(image, "tile", None)
 
 
 def _contents(image: Any) -> bytes:

@@ -21,7 +21,8 @@ from PIL.ExifTags import Base as Tag
 from ._picture import Picture, UnsupportedError, check_size, from_samples, without_false_color
 
 #: `Image.open` applies Pillow's limit on size, which is one setting for the whole process. These
-#: classes skip that limit, so they open the formats that large images are usually saved in.
+#: classes skip that limit, so they open the formats that large images are usually saved in. Only
+#: the class for JPEG, in recent versions of Pillow, applies it too.
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     rb"\x89PNG": PngImagePlugin.PngImageFile,
     rb"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
@@ -41,6 +42,11 @@ def read_with_pillow(file: IO[bytes], head: bytes) -> Picture:
         if not head:
             raise ValueError("it is empty") from None
         raise UnsupportedError("its format is unknown") from None
+    except Image.DecompressionBombError:
+        raise ValueError(
+            "it is larger than Pillow's limit for its format; if you trust the file, set "
+            "PIL.Image.MAX_IMAGE_PIXELS = None"
+        ) from None
     check_size(image.size)
     check_one_frame(image)
     if (image.format == "FITS" and image.mode != "L") or (image.format == "SGI" and head[3] > 1):
