@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::magnitudes::relative_patterns;
+use crate::kernels::patterns::uniform;
 use crate::kernels::ring::{Ring, Rings, samples};
-use crate::kernels::sampling::relative_codes;
 use crate::pipeline::{Counter, Descriptor, Layout, Names, Statistics, Table, Tile};
 
 pub struct Gradient {
@@ -39,8 +39,8 @@ impl Descriptor for Gradient {
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (ring, table) in &self.rings {
             tile.check()?;
-            let mut codes = relative_codes::<u16>(tile.pixels()?, ring, Uniform, tile.area(ring.margin()))?;
-            counter.histogram(*table, &mut codes)?;
+            let mut codes = uniform(&relative_patterns(tile.pixels()?, ring, tile.area(ring.margin()))?)?;
+            counter.histogram_of_planes(*table, &mut codes)?;
         }
         Ok(())
     }

@@ -39,6 +39,11 @@ impl Descriptor for Histogram {
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (ring, bins, table) in &self.rings {
+            if self.method == Method::Uniform {
+                let [mut codes] = tile.uniform(tile.pixels()?, ring, AtLeast)?;
+                counter.histogram_of_planes(*table, &mut codes)?;
+                continue;
+            }
             with_code!(self.method.largest_code(ring.points()) + 1, Code => {
                 let [mut codes] = tile.codes::<Code, 1>(tile.pixels()?, ring, AtLeast, self.method)?;
                 bins.index(&mut codes, tile.area(ring.margin()));

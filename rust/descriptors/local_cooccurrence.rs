@@ -4,7 +4,6 @@ use crate::error::Result;
 use crate::image::Offset;
 use crate::kernels::filter::Filter;
 use crate::kernels::lanes::{Pixels, Smoothed};
-use crate::kernels::patterns::Method;
 use crate::kernels::ring::{Rings, samples};
 use crate::kernels::rules::AtLeast;
 use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile};
@@ -73,9 +72,9 @@ impl LocalCooccurrence {
         counter: &mut Counter,
     ) -> Result<()> {
         for (ring, matrix) in self.rings.iter().zip(matrices) {
-            let [mut codes] = tile.codes(pixels, ring, AtLeast, Method::Uniform)?;
-            counter.pairs(matrix.pairs, &mut codes, ring.points() + 2, &self.offsets)?;
-            counter.histogram(matrix.singles, &mut codes)?;
+            let [mut codes] = tile.uniform(pixels, ring, AtLeast)?;
+            counter.pairs_of_planes(matrix.pairs, &mut codes, ring.points() + 2, &self.offsets)?;
+            counter.histogram_of_planes(matrix.singles, &mut codes)?;
         }
         Ok(())
     }

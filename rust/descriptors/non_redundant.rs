@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::kernels::patterns::Method::Uniform;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::AtLeast;
 use crate::pipeline::{Block, Counter, Descriptor, Layout, Names, Statistics, Table, Tile, pool};
@@ -34,8 +33,8 @@ impl Descriptor for NonRedundant {
 
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (ring, table, _) in &self.rings {
-            let [mut codes] = tile.codes::<u16, 1>(tile.pixels()?, ring, AtLeast, Uniform)?;
-            counter.histogram(*table, &mut codes)?;
+            let [mut codes] = tile.uniform(tile.pixels()?, ring, AtLeast)?;
+            counter.histogram_of_planes(*table, &mut codes)?;
         }
         Ok(())
     }

@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::image::{Offset, Raster};
+use crate::image::Offset;
 use crate::kernels::fractions::sign_of_sum;
-use crate::kernels::patterns::Method::Uniform;
+use crate::kernels::planes::Planes;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::{Above, AtLeast, Magnitude, lowered};
 use crate::pipeline::{
@@ -72,15 +72,15 @@ impl Descriptor for Sorted {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let pixels = tile.pixels()?;
         for Scale { ring, signs, magnitudes } in &self.scales {
-            let mut add = |table: Table, mut codes: Raster<u16>| match &self.offsets {
-                Some(offsets) => counter.pairs(table, &mut codes, ring.points() + 2, offsets),
-                None => counter.histogram(table, &mut codes),
+            let mut add = |table: Table, mut codes: Planes| match &self.offsets {
+                Some(offsets) => counter.pairs_of_planes(table, &mut codes, ring.points() + 2, offsets),
+                None => counter.histogram_of_planes(table, &mut codes),
             };
             let signs = signs.map(|(table, _)| table);
             let magnitudes = magnitudes.map(|(table, _, mean)| (table, Magnitude(lowered(statistics[mean]))));
             if let (Some(signs), Some((magnitudes, rule)), true) = (signs, magnitudes, self.split) {
                 // The default options need all three codes, which one pass of sampling can give.
-                let codes = tile.codes(pixels, ring, (AtLeast, Above, rule), Uniform)?;
+                let codes = tile.uniform(pixels, ring, (AtLeast, Above, rule))?;
                 [signs, signs, magnitudes]
                     .into_iter()
                     .zip(codes)
@@ -89,13 +89,13 @@ impl Descriptor for Sorted {
             }
             if let Some(table) = signs {
                 let codes: Vec<_> = match self.split {
-                    true => tile.codes(pixels, ring, (AtLeast, Above), Uniform)?.into(),
-                    false => tile.codes(pixels, ring, AtLeast, Uniform)?.into(),
+                    true => tile.uniform(pixels, ring, (AtLeast, Above))?.into(),
+                    false => tile.uniform(pixels, ring, AtLeast)?.into(),
                 };
                 codes.into_iter().try_for_each(|codes| add(table, codes))?;
             }
             if let Some((table, rule)) = magnitudes {
-                let [codes] = tile.codes(pixels, ring, rule, Uniform)?;
+                let [codes] = tile.uniform(pixels, ring, rule)?;
                 add(table, codes)?;
             }
         }

@@ -11,7 +11,8 @@ use crate::image::Raster;
 use crate::kernels::filter::Filter;
 use crate::kernels::interpolation::map_ring;
 use crate::kernels::lanes::Smoothed;
-use crate::kernels::patterns::{Method::Uniform, codes_of_patterns};
+use crate::kernels::patterns::Method::{NriUniform, Uniform};
+use crate::kernels::patterns::codes_of_patterns;
 use crate::kernels::ring::{Ring, Rings};
 use crate::kernels::rules::lowered;
 use crate::pipeline::{
@@ -31,7 +32,7 @@ struct Scale {
     root_contrast: Statistic,
     order: (Table, Block),
     shape: (Table, Block),
-    /// The counts of all 256 patterns of signs, and the measures of direction made from them.
+    /// The counts of the signs' `nri_uniform` codes, and the measures of direction made from them.
     direction: (Table, Block),
 }
 
@@ -50,7 +51,7 @@ impl Surface {
             };
             let (order, shape) =
                 (part("order", 10 * 9 * 2, &[10, 9, 2]), part("shape", 6 * 4 * 4, &[6, 4, 4]));
-            let direction = part("direction", 256, &[7, 2]);
+            let direction = part("direction", 59, &[7, 2]);
             Scale { ring, root_contrast: layout.mean(0), order, shape, direction }
         };
         Self { scales: rings.into_iter().map(declare).collect(), layout }
@@ -170,11 +171,14 @@ impl Descriptor for Surface {
 
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         for ((bytes, contrasts), scale) in self.pixels(tile, statistics)?.iter().zip(&self.scales) {
-            let uniform =
-                |byte: u32| codes_of_patterns::<_, u8>(bytes, move |bytes| bytes >> (8 * byte), 8, Uniform);
-            let mut order = uniform(0)?;
-            // Some sample always reaches the ring's mean, so that pattern's code is never 0.
-            order.update(&uniform(1)?, |to_centre, to_mean| 9 * to_centre + to_mean.max(1) - 1);
+            let mut turned = codes_of_patterns::<_, u8>(bytes, |bytes| bytes, 8, NriUniform)?;
+            let mut order = codes_of_patterns::<_, u8>(bytes, |bytes| bytes >> 8, 8, Uniform)?;
+            order.update(&turned, |to_mean, turned| {
+                // Eight `nri_uniform` codes share each `uniform` code from 1 to 7.
+                let to_centre = turned.min(58).div_ceil(8) + u8::from(turned == 58);
+                // Some sample always reaches the ring's mean, so that pattern's code is never 0.
+                9 * to_centre + to_mean.clamp(1, 9) - 1
+            });
             order.update(bytes, |code, bytes| (2 * code).wrapping_add((bytes >> 24) as u8));
             counter.histogram(scale.order.0, &mut order)?;
 
@@ -182,10 +186,10 @@ impl Descriptor for Surface {
             // cannot dominate.
             let typical = lowered(statistics[scale.root_contrast].powi(2)) as f32;
             let mut shape =
-                contrasts.map(move |contrast| quantise(contrast, typical, [0.5, 1.0, 2.0]) as u16)?;
-            shape.update(bytes, |strength, bytes| 4 * (bytes >> 16 & 0xff) as u16 + strength);
+                contrasts.map(move |contrast| quantise(contrast, typical, [0.5, 1.0, 2.0]) as u8)?;
+            shape.update(bytes, |strength, bytes| ((bytes >> 16) as u8) << 2 | strength);
             counter.histogram(scale.shape.0, &mut shape)?;
-            counter.histogram(scale.direction.0, &mut bytes.map(|bytes| (bytes & 0xff) as u16)?)?;
+            counter.histogram(scale.direction.0, &mut turned)?;
         }
         Ok(())
     }
@@ -200,8 +204,8 @@ impl Descriptor for Surface {
                 shares(&counts[table], out);
                 vectorized(inlined!(move || out.iter_mut().for_each(|share| *share = share.sqrt() * weight)));
             }
-            let (patterns, out) = (&counts[scale.direction.0], &mut features[scale.direction.1]);
-            vectorized(inlined!(move || directions(patterns, weight, out)));
+            let (counts, out) = (&counts[scale.direction.0], &mut features[scale.direction.1]);
+            vectorized(inlined!(move || directions(counts, weight, out)));
         }
     }
 }
@@ -210,12 +214,12 @@ impl Descriptor for Surface {
 /// strongly two perpendicular axes, whichever those are. The two measures are the magnitudes of
 /// harmonics 2 and 4 of the square roots of the shares of the pattern's eight rotations.
 #[inline(always)]
-fn directions(patterns: &[u64], weight: f64, out: &mut [f64]) {
-    let total = patterns.iter().sum::<u64>() as f64;
+fn directions(counts: &[u64], weight: f64, out: &mut [f64]) {
+    let total = counts.iter().sum::<u64>() as f64;
     for (harmonics, ones) in out.chunks_mut(2).zip(1..) {
-        let count = |turn: u32| patterns[usize::from((u8::MAX >> (8 - ones)).rotate_left(turn))];
+        let count = |start: usize| counts[8 * ones - 7 + (8 - start) % 8];
         let mut roots = [0.0; 8];
-        roots.iter_mut().zip(0..).for_each(|(root, turn)| *root = count(turn) as i64 as f64);
+        roots.iter_mut().zip(0..).for_each(|(root, start)| *root = count(start) as i64 as f64);
         roots.iter_mut().for_each(|root| *root = (*root / total).sqrt());
         let (a, b, c, d) =
             (roots[0] + roots[4], roots[1] + roots[5], roots[2] + roots[6], roots[3] + roots[7]);

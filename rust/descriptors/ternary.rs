@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::image::with_code;
-use crate::kernels::patterns::Method::Uniform;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::{AtLeast, AtMost, Beyond, lowered};
 use crate::pipeline::{Counter, Descriptor, Layout, Names, Spread, Statistics, Table, Tile};
@@ -38,14 +36,12 @@ impl Descriptor for Ternary {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let t = lowered(self.threshold * statistics.moments.spread);
         for (ring, tables) in &self.rings {
-            with_code!(ring.points() + 2, Code => {
-                let [mut upper, mut lower] = match t > 0.0 {
-                    true => tile.codes::<Code, 2>(tile.pixels()?, ring, Beyond(t), Uniform)?,
-                    false => tile.codes(tile.pixels()?, ring, (AtLeast, AtMost), Uniform)?,
-                };
-                counter.histogram(tables[0], &mut upper)?;
-                counter.histogram(tables[1], &mut lower)?;
-            });
+            let [mut upper, mut lower] = match t > 0.0 {
+                true => tile.uniform(tile.pixels()?, ring, Beyond(t))?,
+                false => tile.uniform(tile.pixels()?, ring, (AtLeast, AtMost))?,
+            };
+            counter.histogram_of_planes(tables[0], &mut upper)?;
+            counter.histogram_of_planes(tables[1], &mut lower)?;
         }
         Ok(())
     }

@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 const KEPT_BYTES: usize = 24 << 20;
 /// A buffer larger than this is freed and not kept. This size holds a tile of float64 and its halo.
 const SPARE_BYTES: usize = 1 << 20;
+/// No buffer is smaller than this. Small ones are then all alike, and any spare one will do.
+const LEAST_BYTES: usize = 16 << 10;
 /// A thread keeps at most this many spare buffers, so that finding one stays quick.
 const SPARES: usize = 128;
 
@@ -50,9 +52,12 @@ pub struct Buffer<T> {
 
 impl<T: Pod> Buffer<T> {
     pub fn new(len: usize) -> Result<Self> {
-        let needed = len.saturating_mul(size_of::<T>()).div_ceil(size_of::<CacheLine>());
+        let needed = len.saturating_mul(size_of::<T>()).max(LEAST_BYTES).div_ceil(size_of::<CacheLine>());
         let spare = SPARE.with_borrow_mut(|(spare, bytes)| {
-            let lines = spare.remove(spare.partition_point(|lines| lines.len() >= needed).checked_sub(1)?);
+            let lines = match spare.pop_if(|smallest| smallest.len() >= needed) {
+                Some(lines) => lines,
+                None => spare.remove(spare.partition_point(|lines| lines.len() >= needed).checked_sub(1)?),
+            };
             *bytes -= size_of_val(&lines[..]);
             Some(lines)
         });
@@ -73,7 +78,10 @@ impl<T> Drop for Buffer<T> {
         if size_of_val(&lines[..]) <= SPARE_BYTES {
             SPARE.with_borrow_mut(|(spare, bytes)| {
                 *bytes += size_of_val(&lines[..]);
-                spare.insert(spare.partition_point(|other| other.len() >= lines.len()), lines);
+                match size_of_val(&lines[..]) {
+                    LEAST_BYTES => spare.push(lines),
+                    _ => spare.insert(spare.partition_point(|other| other.len() >= lines.len()), lines),
+                }
                 while *bytes > KEPT_BYTES || spare.len() > SPARES {
                     *bytes -= spare.pop().map_or(0, |smallest| size_of_val(&smallest[..]));
                 }

@@ -16,7 +16,7 @@ pub const BLOCK: usize = 64;
 ///
 /// Rows follow one another without a gap, so a neighbour lies at a constant distance in the slice
 /// and a kernel can run across row ends. Spare blocks at the end let it overshoot: no kernel needs
-/// a scalar tail.
+/// a scalar tail. There is one before the start too, which only [`Self::with_lead`] shows.
 pub struct Raster<T> {
     values: Buffer<T>,
     pub rect: Rect,
@@ -25,7 +25,13 @@ pub struct Raster<T> {
 impl<T: Pod> Raster<T> {
     /// A raster whose initial values are arbitrary.
     pub fn new(rect: Rect) -> Result<Self> {
-        Ok(Self { values: Buffer::new(rect.area() + 2 * BLOCK)?, rect })
+        Ok(Self { values: Buffer::new(rect.area() + 3 * BLOCK)?, rect })
+    }
+
+    /// The values with a spare block before them, so that each lies [`BLOCK`] further on.
+    #[inline(always)]
+    pub fn with_lead(&self) -> &[T] {
+        &self.values
     }
 
     #[inline(always)]
@@ -35,8 +41,8 @@ impl<T: Pod> Raster<T> {
 
     /// How far apart in the slice two pixels lie, given the offset between them.
     #[inline(always)]
-    pub fn distance(&self, [dy, dx]: Offset) -> isize {
-        dy * (self.rect.right - self.rect.left) + dx
+    pub fn distance(&self, offset: Offset) -> isize {
+        self.rect.distance(offset)
     }
 
     /// The part of row `y` that lies in the columns of `area`.
@@ -58,24 +64,9 @@ impl<T: Pod> Raster<T> {
         }
     }
 
-    /// Cuts `area` into runs, in ascending order. A run is a range of positions in the slice that a
-    /// kernel processes in one go. It is a whole number of blocks, and at most `longest` long. Runs
-    /// cover `area`, and may also include pixels outside it.
+    /// As [`runs`], in this raster.
     pub fn runs(&self, area: Rect, longest: usize) -> impl Iterator<Item = Range<usize>> + use<T> {
-        let (stride, width, height) = (self.rect.width(), area.width(), area.height());
-        let (spans, len) = match area.is_empty() {
-            true => (0, 0),
-            // If few pixels lie between the area's rows, processing them costs less than a run for each
-            // row.
-            false if stride - width <= 2 * BLOCK => (1, (height - 1) * stride + width),
-            false => (height, width),
-        };
-        let first = self.index(area.top, area.left);
-        (0..spans).flat_map(move |span| {
-            let start = first + span * stride;
-            let end = start + len.next_multiple_of(BLOCK);
-            (start..end).step_by(longest).map(move |from| from..end.min(from + longest))
-        })
+        runs(self.rect, area, longest)
     }
 
     /// Applies a function that the compiler can vectorise to every value.
@@ -126,6 +117,30 @@ impl<T: Pod> Raster<T> {
     }
 }
 
+/// Cuts `area` into runs, in ascending order. A run is a range of positions in a raster of `rect` that a
+/// kernel processes in one go. It is a whole number of blocks, and at most `longest` long. Runs cover
+/// `area`, and may also include pixels outside it.
+pub fn runs(rect: Rect, area: Rect, longest: usize) -> impl Iterator<Item = Range<usize>> {
+    let (stride, width, height) = (rect.width(), area.width(), area.height());
+    let (spans, len) = match area.is_empty() {
+        true => (0, 0),
+        false if pitch(rect, area) == stride => (1, (height - 1) * stride + width),
+        false => (height, width),
+    };
+    let first = rect.distance([area.top - rect.top, area.left - rect.left]) as usize;
+    (0..spans).flat_map(move |span| {
+        let start = first + span * stride;
+        let end = start + len.next_multiple_of(BLOCK);
+        (start..end).step_by(longest).map(move |from| from..end.min(from + longest))
+    })
+}
+
+/// How far apart the rows of `area` start if its [`runs`] are laid end to end.
+pub fn pitch(rect: Rect, area: Rect) -> usize {
+    // If few pixels lie between the area's rows, processing them costs less than a run for each row.
+    if rect.width() <= area.width() + 2 * BLOCK { rect.width() } else { area.width().next_multiple_of(BLOCK) }
+}
+
 /// Copies `values` to an array of the same length, which may be strided.
 pub fn write_row<T: Copy>(mut out: ArrayViewMut1<T>, values: &[T]) {
     match out.as_slice_mut() {
@@ -149,14 +164,14 @@ impl<T: Pod> Deref for Raster<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.values
+        &self.values[BLOCK..]
     }
 }
 
 impl<T: Pod> DerefMut for Raster<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.values
+        &mut self.values[BLOCK..]
     }
 }
 

@@ -41,6 +41,12 @@ impl Rect {
         self.height() * self.width()
     }
 
+    /// How far apart two pixels lie in a raster of this rectangle, given the offset between them.
+    #[inline(always)]
+    pub fn distance(self, [dy, dx]: Offset) -> isize {
+        dy * (self.right - self.left) + dx
+    }
+
     pub fn is_empty(self) -> bool {
         self.bottom <= self.top || self.right <= self.left
     }

@@ -5,10 +5,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16, u32x16};
 
+use super::planes::{Planes, digits_of};
+use super::populations;
 use super::tally::{GROUP, TABLE, add, copies, groups, in_batches, increment_within, joint};
 use crate::error::Result;
-use crate::image::{BLOCK, Code, Offset, Raster, Rect};
-use crate::simd::{inlined, level, load};
+use crate::image::{BLOCK, Buffer, Code, Offset, Raster, Rect};
+use crate::simd::{inlined, level, load, vectorized};
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level.
 pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
@@ -17,15 +19,12 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
 
 /// As [`histogram`], for several areas of the same shape.
 pub fn histogram_of_areas<T: Code>(codes: &Raster<T>, areas: &[Rect], counts: &mut [u64]) -> Result<()> {
-    /// With at most this many bins, comparing whole vectors with each bin is faster than a store for
-    /// each pixel.
-    const FEW: usize = 48;
     let (levels, side) = (counts.len(), counts.len() + 1);
     let pixels: usize = areas.iter().map(|area| area.area()).sum();
-    if levels <= FEW {
-        let mut areas = areas.iter();
-        return areas
-            .try_for_each(|&area| dispatch!(level(), simd => compare_each(simd, codes, area, counts)));
+    // Converting to planes, and decoding them, costs as much as a few more bins.
+    if levels <= u8::MAX.into() && populations::pays(levels + 32, [pixels], pixels * 3 / 4) {
+        let planes = packed_planes(codes, areas, digits_of(levels))?;
+        return populations::histogram(&planes, planes.area, counts);
     }
     // Each code of an area's upper half is counted together with one of its lower half, which halves
     // the increments. That pays only if the table of pairs is small.
@@ -72,37 +71,28 @@ pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u32>, area: Rect, c
     }
 }
 
-#[inline(always)]
-fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
-    let n = S::u8s::LEN;
-    let fill = inlined!(|at: usize, out: &mut [u8]| {
-        for (out, codes) in out.chunks_exact_mut(n).zip(codes[at..].chunks_exact(n)) {
-            S::u8s::from_fn(simd, inlined!(|lane| codes[lane].into() as u8)).store_slice(out);
+/// The codes of `areas`, which must fit a byte, as one long row of planes.
+fn packed_planes<T: Code>(codes: &Raster<T>, areas: &[Rect], digits: usize) -> Result<Planes> {
+    #[inline(always)]
+    fn narrow<T: Code>(codes: &[T], bytes: &mut [u8]) {
+        for (bytes, codes) in bytes.as_chunks_mut::<BLOCK>().0.iter_mut().zip(codes.as_chunks::<BLOCK>().0) {
+            (0..BLOCK).for_each(|at| bytes[at] = codes[at].into() as u8);
         }
-    });
-    in_batches(
-        codes.rect,
-        area,
-        n,
-        fill,
-        inlined!(|batch, len| {
-            batch[len..][..BLOCK].fill(u8::MAX);
-            // A byte lane counts up to 255 vectors. Two bins share each load.
-            for piece in batch[..len.next_multiple_of(n)].chunks(255 * n) {
-                for (counts, bin) in counts.chunks_mut(2).zip((0u8..).step_by(2)) {
-                    let mut tallies = [S::i8s::splat(simd, 0); 2];
-                    for vector in piece.chunks_exact(n) {
-                        let vector = S::u8s::from_slice(simd, vector);
-                        tallies[0] -= vector.simd_eq(bin).to_vector();
-                        tallies[1] -= vector.simd_eq(bin + 1).to_vector();
-                    }
-                    for (count, tally) in counts.iter_mut().zip(tallies) {
-                        *count += u64::from(tally.cast_unsigned().pairwise_widening_add().reduce_sum());
-                    }
-                }
-            }
-        }),
-    )
+    }
+    let row = Rect::of_shape([1, areas.iter().map(|area| area.area()).sum()]);
+    let (mut planes, mut bytes) = (Planes::new(digits, row, row)?, Buffer::new(row.width() + 8 * BLOCK)?);
+    let (values, bytes, mut filled) = (&codes[..], &mut bytes[..], 0);
+    vectorized(inlined!(|| for area in areas {
+        for y in area.rows() {
+            narrow(
+                &values[codes.index(y, area.left)..],
+                &mut bytes[filled..][..area.width().next_multiple_of(BLOCK)],
+            );
+            filled += area.width();
+        }
+    }));
+    planes.set_from_bytes(0, 0, bytes, row.width());
+    Ok(planes)
 }
 
 /// Counts pairs of codes in the `levels` x `levels` matrix at the start of `counts`. A pair is a code

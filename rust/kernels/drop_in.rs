@@ -11,15 +11,14 @@ use std::f64::consts::PI;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{flags, weave, weave_quarters};
-use super::patterns::{Bit, Method, Patterns, RUN};
+use super::planes::{Planes, word_of_comparisons};
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Code, Plane, Raster, Rect};
+use crate::image::{BLOCK, Buffer, Plane, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
 
 /// A strip's width and, below, its greatest height. Its pixels and their sums then fit the L1 cache.
 pub const WIDTH: usize = BLOCK;
-pub const HEIGHT: usize = RUN / 2 / WIDTH;
+pub const HEIGHT: usize = 16;
 
 /// On float images, a sample within this relative distance of its centre counts as equal to it. In a
 /// flat area the two steps of interpolation round six times, by up to half an epsilon each.
@@ -69,14 +68,9 @@ pub struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    /// The rectangle that a strip reads: `area` at the full width of a strip, grown by the margin. The
-    /// margin at the sides is rounded up to a multiple of 4, which aligns the strip's own columns.
+    /// The rectangle that a strip reads: `area` at the full width of a strip, grown by the margin.
     pub fn reach(circle: &Circle, area: Rect) -> Rect {
-        let (margin, aligned) = (circle.margin as isize, circle.margin.next_multiple_of(4) as isize);
-        Rect::new(
-            area.top - margin..area.bottom + margin,
-            area.left - aligned..area.left + WIDTH as isize + aligned,
-        )
+        Rect { right: area.left + WIDTH as isize, ..area }.grow(circle.margin)
     }
 
     /// `plane` must cover [`Self::reach`].
@@ -157,50 +151,39 @@ impl<'a> Strip<'a> {
         }
     }
 
-    /// Writes the codes to `out`, in rows of [`WIDTH`].
-    pub fn codes<T: Code>(&self, method: Method, out: &mut [f64]) -> Result<()> {
-        let mut codes = Buffer::<T>::new(self.area.height() * WIDTH)?;
-        self.patterns()?.map(method, &mut codes)?;
-        vectorized(inlined!(|| {
-            out.iter_mut().zip(&codes[..]).for_each(|(out, &code)| *out = code.into() as f64);
-        }));
-        Ok(())
-    }
-
-    fn patterns(&self) -> Result<Patterns> {
-        let len = self.area.height() * WIDTH;
-        let mut patterns = Patterns::new(self.circle.points())?;
-        patterns.clear(len);
-        let mut floors = Buffer::<f64>::new(len)?;
+    /// Writes the strip's patterns, a word for each row, to each plane from word `first` on.
+    pub fn write_patterns(&self, patterns: &mut Planes, first: usize) -> Result<()> {
+        let (mut floors, (words, stride)) = (Buffer::<Row>::new(self.area.height())?, patterns.words_mut());
+        let tolerant = self.float && self.circle.tolerant;
+        let [relative, absolute] = if tolerant { [TOLERANCE, 4.0 * f64::from_bits(1)] } else { [0.0; 2] };
+        let (floors, centres) = (&mut floors[..], self.lines(0, 0));
         dispatch!(level(), simd => {
-            let mut centres = self.lines(0, 0);
-            if self.float {
-                let [relative, absolute] = if self.circle.tolerant { [TOLERANCE, 4.0 * f64::from_bits(1)] } else { [0.0; 2] };
-                for (row, floors) in floors.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
-                    for (floor, &centre) in floors.iter_mut().zip(centres.row(row)) {
-                        // scikit-image tests `sample - centre >= 0`, which is false if both are
-                        // -infinity. A floor of at least `f64::MIN` gives the same answer.
-                        let lowered = centre - (relative * centre.abs() + absolute);
-                        *floor = if (lowered < f64::MIN) | (centre < f64::MIN) { f64::MIN } else { lowered };
-                    }
+            for (row, floors) in floors.iter_mut().enumerate() {
+                if !self.float {
+                    // Every sample loads the centres, which is quicker from this aligned copy.
+                    *floors = *centres.row(row);
+                    continue;
                 }
-                centres = Lines { values: &floors, stride: WIDTH };
+                for (floor, &centre) in floors.iter_mut().zip(centres.row(row)) {
+                    // scikit-image tests `sample - centre >= 0`, which is false if both are -infinity. A
+                    // floor of at least `f64::MIN` gives the same answer.
+                    let lowered = centre - (relative * centre.abs() + absolute);
+                    *floor = if (lowered < f64::MIN) | (centre < f64::MIN) { f64::MIN } else { lowered };
+                }
             }
             self.sweep(simd, &self.circle.by_column, inlined!(|p, samples| {
-                let mut bit = patterns.bit(p, len);
+                let rows = words[p * stride + first..].iter_mut().zip(&*floors).enumerate();
                 if samples.exact {
-                    for row in 0..samples.fractions.len() {
+                    for (row, (word, floors)) in rows {
                         let above = samples.above.row(row);
-                        set_row(simd, &mut bit, row, centres.row(row), inlined!(|at| load(simd, above, at)));
+                        *word = compare(simd, floors, inlined!(|at| load(simd, above, at)));
                     }
                 } else {
-                    for row in 0..samples.fractions.len() {
-                        set_row(simd, &mut bit, row, centres.row(row), samples.row(simd, row));
+                    for (row, (word, floors)) in rows {
+                        *word = compare(simd, floors, samples.row(simd, row));
                     }
                 }
-            }))?;
-            patterns.put_in_order(simd, 3);
-            Ok(patterns)
+            }))
         })
     }
 
@@ -298,15 +281,12 @@ impl Samples<'_> {
     }
 }
 
+/// A bit for each pixel of a row, which says whether its sample reaches its floor.
 #[inline(always)]
-fn set_row<S: Simd>(simd: S, bit: &mut Bit, row: usize, floors: &Row, sample: impl Fn(usize) -> S::f64s) {
+fn compare<S: Simd>(simd: S, floors: &Row, sample: impl Fn(usize) -> S::f64s) -> u64 {
     let n = S::f64s::LEN;
-    let one = inlined!(|at: usize| flags(sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at))));
-    let two = inlined!(|at: usize| weave::<S, 4>(one(at), one(at + n)));
-    for vector in 0..WIDTH / S::u8s::LEN {
-        let at = vector * S::u8s::LEN;
-        bit.set(simd, row * WIDTH + at, weave_quarters::<S>(inlined!(|k| two(at + 2 * k * n))));
-    }
+    let one = inlined!(|at: usize| sample(at).simd_ge(load::<S, S::f64s>(simd, floors, at)));
+    word_of_comparisons::<S>(inlined!(|at| one(at).narrow(one(at + n))))
 }
 
 #[inline(always)]

@@ -122,10 +122,13 @@ fn apply<'a, S: Simd, const FIRST: usize, const N: usize>(
 }
 
 /// Correlates each column and then each row, with zeros beyond the raster. The result's rectangle is
-/// the image's, grown by the filter's reach, and the values in that border are arbitrary.
+/// the image's, grown by at least the filter's reach, and the values in that border are arbitrary.
 fn separable(image: &Raster<f32>, filter: &Filter) -> Result<Raster<f32>> {
     let (rect, filters) = (image.rect, std::slice::from_ref(filter));
-    let mut padded = Raster::new(rect.grow(filter.reach()))?;
+    // With rows of whole cache lines, no load of the vertical pass crosses one.
+    let grown = rect.grow(filter.reach());
+    let mut padded =
+        Raster::new(Rect { right: grown.left + grown.width().next_multiple_of(16) as isize, ..grown })?;
     let (mut end, values) = (0, padded.len());
     for y in rect.rows() {
         let start = padded.index(y, rect.left);

@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 
 use super::interpolation::sum;
 use super::lanes::Smoothed;
-use super::ring::{Ring, Tap};
+use super::ring::{Place, Ring, Tap};
 use crate::error::{Result, try_array};
 use crate::image::{BLOCK, Buffer, Raster, Rect};
 use crate::simd::{inlined, level, load, store};
@@ -94,7 +94,7 @@ pub fn read<const N: usize, R: Reading<N>>(
 ) -> Result<[Raster<R::Value>; N]> {
     let source = |tap: &Tap| Source {
         corner: image.distance(tap.corner),
-        below: (!tap.exact).then(|| image.distance([1, 0])),
+        below: (tap.place != Place::Pixel).then(|| image.distance([1, 0])),
         weights: tap.weights.map(|weight| weight as f32),
         share: tap.share as f32,
     };

@@ -2,8 +2,8 @@
 //!
 //! A *ring* is the set of positions at which a pixel, the *centre*, is compared with its surroundings.
 //! A *tap* is one of those positions, and a *sample* is the image's value there. It is interpolated
-//! bilinearly from the tap's four *corners*, the pixels around it. A sample that equals its centre is a
-//! *tie*.
+//! bilinearly from the tap's four *corners*, the pixels around it, which form a *quad*. A sample that
+//! equals its centre is a *tie*.
 
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
@@ -18,10 +18,7 @@ use crate::image::Offset;
 pub struct Tap {
     /// The offset from the centre to the top left corner.
     pub corner: Offset,
-    /// The offsets from that corner to the one below it, and to the one on its right.
-    pub steps: [Offset; 2],
-    /// Whether the tap falls exactly on `corner`, so that nothing is interpolated.
-    pub exact: bool,
+    pub place: Place,
     /// The weights of the top left, top right, bottom left and bottom right corners. They sum to 1.
     pub weights: [f64; 4],
     /// Integer weights in nearly the same proportions, for integer images.
@@ -34,15 +31,24 @@ pub struct Tap {
     pub whole_unit: f64,
 }
 
-impl Tap {
-    /// The steps of a tap in a two-dimensional image. Only the planes of a volume need other steps.
-    pub const UPRIGHT: [Offset; 2] = [[1, 0], [0, 1]];
+/// Where a tap lies among its corners.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// On the top left corner, so that nothing is interpolated.
+    Pixel,
+    /// Between the two top corners.
+    Row,
+    /// Between the two left corners.
+    Column,
+    /// Between all four.
+    Inside,
+}
 
+impl Tap {
     fn pixel(corner: Offset) -> Self {
         Self {
             corner,
-            steps: Self::UPRIGHT,
-            exact: true,
+            place: Place::Pixel,
             weights: [1.0, 0.0, 0.0, 0.0],
             whole: [1, 0, 0, 0],
             share: 1.0,
@@ -64,16 +70,19 @@ impl Tap {
             weights[(-2 * row - col) as usize] = 0.0;
         }
         let share = (weights[0] + weights[3]) + (weights[1] + weights[2]);
-        if y.fract() == 0.0 && x.fract() == 0.0 {
-            return Self::pixel(corner);
-        }
+        let place = match (y.fract() == 0.0, x.fract() == 0.0) {
+            (true, true) => return Self::pixel(corner),
+            (true, false) => Place::Row,
+            (false, true) => Place::Column,
+            (false, false) => Place::Inside,
+        };
         let weights = weights.map(|weight| weight / share);
         let mut sorted = weights.map(f64::to_bits);
         sorted.sort_unstable();
         let whole = solved.entry(sorted).or_insert_with(|| whole_weights(sorted.map(f64::from_bits)));
         let whole = weights.map(|weight| whole[sorted.partition_point(|&bits| bits < weight.to_bits())]);
         let whole_unit = f64::from(whole.iter().sum::<i16>()) / share;
-        Self { corner, steps: Self::UPRIGHT, exact: false, weights, whole, share, whole_unit }
+        Self { corner, place, weights, whole, share, whole_unit }
     }
 
     pub fn whole_sum(&self) -> i16 {
@@ -86,6 +95,10 @@ impl Tap {
 pub struct Ring {
     pub taps: Vec<Tap>,
     pub radius: f64,
+    /// The offsets from a quad's top left corner to the one below it, and to the one on its right.
+    pub steps: [Offset; 2],
+    /// The indices of the taps, in the order in which their quads lie in a raster.
+    pub in_raster_order: Vec<usize>,
 }
 
 /// Finding a ring's weights takes a while, so descriptors share their rings.
@@ -97,6 +110,15 @@ pub fn samples(rings: &Rings) -> usize {
 }
 
 impl Ring {
+    /// The steps of a ring in a two-dimensional image. Only the planes of a volume need other steps.
+    const UPRIGHT: [Offset; 2] = [[1, 0], [0, 1]];
+
+    fn new(taps: Vec<Tap>, radius: f64, steps: [Offset; 2]) -> Self {
+        let mut in_raster_order: Vec<_> = (0..taps.len()).collect();
+        in_raster_order.sort_by_key(|&p| taps[p].corner);
+        Self { taps, radius, steps, in_raster_order }
+    }
+
     /// `points` samples on a circle, anticlockwise from the east.
     pub fn circle(points: usize, radius: f64) -> Self {
         Self::ellipse(points, [radius; 2])
@@ -117,7 +139,7 @@ impl Ring {
         let mut solved = HashMap::new();
         let taps =
             (0..points).map(|p| Tap::bilinear(-sine(down, 4 * p), sine(across, 4 * p + points), &mut solved));
-        Self { taps: taps.collect(), radius: down.max(across) }
+        Self::new(taps.collect(), down.max(across), Self::UPRIGHT)
     }
 
     /// The same ring, laid in another plane of a volume. `steps` are the offsets in the raster that
@@ -125,9 +147,9 @@ impl Ring {
     pub fn along(&self, steps @ [down, right]: [Offset; 2]) -> Self {
         let moved = |tap: &Tap| {
             let corner = [0, 1].map(|axis| tap.corner[0] * down[axis] + tap.corner[1] * right[axis]);
-            Tap { corner, steps, ..tap.clone() }
+            Tap { corner, ..tap.clone() }
         };
-        Self { taps: self.taps.iter().map(moved).collect(), radius: self.radius }
+        Self::new(self.taps.iter().map(moved).collect(), self.radius, steps)
     }
 
     /// `points` evenly spaced pixels out of the `8 * radius` on the outline of a square, anticlockwise
@@ -145,7 +167,7 @@ impl Ring {
 
     /// A ring of arbitrary pixels, which must lie within `radius` rows and columns of the centre.
     pub fn of_pixels(offsets: impl IntoIterator<Item = Offset>, radius: usize) -> Self {
-        Self { taps: offsets.into_iter().map(Tap::pixel).collect(), radius: radius as f64 }
+        Self::new(offsets.into_iter().map(Tap::pixel).collect(), radius as f64, Self::UPRIGHT)
     }
 
     pub fn points(&self) -> usize {
@@ -179,7 +201,7 @@ mod tests {
             let ring = Ring::circle(points, radius);
             let margin = ring.margin() as isize;
             for tap in &ring.taps {
-                let far = margin - isize::from(!tap.exact);
+                let far = margin - isize::from(tap.place != Place::Pixel);
                 assert!(tap.corner.iter().all(|at| (-margin..=far).contains(at)), "{tap:?}");
             }
         }

@@ -1,8 +1,7 @@
 //! Rules, which decide whether a sample's bit is 1 from `d`, the sample minus its centre.
 
-use fearless_simd::prelude::*;
+use std::ops::{BitAnd, BitOr, Not};
 
-use super::flags::Flags;
 use super::lanes::Bits;
 
 /// A rule gives each sample one bit in each of `N` patterns. A tuple of rules is a rule too, and lets
@@ -14,8 +13,18 @@ pub trait Rule<const N: usize>: Copy {
         0.0
     }
 
-    fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; N];
+    /// The comparisons that the rule needs.
+    fn pick(sample: Bits) -> [u64; N];
+
+    /// Turns those into its bits. This comes later, when a vector holds the bits of many samples.
+    #[inline(always)]
+    fn combine<V: Logic>(self, picked: [V; N]) -> [V; N] {
+        picked
+    }
 }
+
+pub trait Logic: Copy + Not<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self> {}
+impl<V: Copy + Not<Output = V> + BitAnd<Output = V> + BitOr<Output = V>> Logic for V {}
 
 /// A rule that needs no threshold.
 pub trait Sign: Rule<1> {}
@@ -27,7 +36,7 @@ pub fn lowered(threshold: f64) -> f64 {
 }
 
 macro_rules! signs {
-    ($($(#[$doc:meta])* $name:ident => |$sample:ident| $bit:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident => |$comparison:ident| $bit:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name;
@@ -36,7 +45,12 @@ macro_rules! signs {
 
         impl Rule<1> for $name {
             #[inline(always)]
-            fn bits<S: Simd>(self, $sample: Bits<S>) -> [Flags<S>; 1] {
+            fn pick(sample: Bits) -> [u64; 1] {
+                [sample.$comparison]
+            }
+
+            #[inline(always)]
+            fn combine<V: Logic>(self, [$comparison]: [V; 1]) -> [V; 1] {
                 [$bit]
             }
         }
@@ -45,11 +59,11 @@ macro_rules! signs {
 
 signs! {
     /// The sign bit of LBP: `d >= 0`.
-    AtLeast => |sample| sample.at_least;
+    AtLeast => |below| !below;
     /// `d > 0`.
-    Above => |sample| sample.above;
+    Above => |above| above;
     /// `d <= 0`.
-    AtMost => |sample| !sample.above;
+    AtMost => |above| !above;
 }
 
 /// `|d|` reaches a threshold, which must have been [`lowered`] already. The bit is 1 if `|d|` is above
@@ -63,8 +77,13 @@ impl Rule<1> for Magnitude {
     }
 
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; 1] {
-        [sample.large | u8::from(self.0 == 0.0).wrapping_neg()]
+    fn pick(sample: Bits) -> [u64; 1] {
+        [sample.large]
+    }
+
+    #[inline(always)]
+    fn combine<V: Logic>(self, [large]: [V; 1]) -> [V; 1] {
+        [if self.0 == 0.0 { large | !large } else { large }]
     }
 }
 
@@ -78,8 +97,13 @@ impl Rule<2> for Beyond {
     }
 
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; 2] {
-        [sample.large & sample.above, sample.large & !sample.above]
+    fn pick(sample: Bits) -> [u64; 2] {
+        [sample.large, sample.below]
+    }
+
+    #[inline(always)]
+    fn combine<V: Logic>(self, [large, below]: [V; 2]) -> [V; 2] {
+        [large & !below, large & below]
     }
 }
 
@@ -89,8 +113,13 @@ impl<A: Sign, B: Rule<1>> Rule<2> for (A, B) {
     }
 
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; 2] {
-        [self.0.bits(sample)[0], self.1.bits(sample)[0]]
+    fn pick(sample: Bits) -> [u64; 2] {
+        [A::pick(sample)[0], B::pick(sample)[0]]
+    }
+
+    #[inline(always)]
+    fn combine<V: Logic>(self, [a, b]: [V; 2]) -> [V; 2] {
+        [self.0.combine([a])[0], self.1.combine([b])[0]]
     }
 }
 
@@ -100,7 +129,12 @@ impl<A: Sign, B: Sign, C: Rule<1>> Rule<3> for (A, B, C) {
     }
 
     #[inline(always)]
-    fn bits<S: Simd>(self, sample: Bits<S>) -> [Flags<S>; 3] {
-        [self.0.bits(sample)[0], self.1.bits(sample)[0], self.2.bits(sample)[0]]
+    fn pick(sample: Bits) -> [u64; 3] {
+        [A::pick(sample)[0], B::pick(sample)[0], C::pick(sample)[0]]
+    }
+
+    #[inline(always)]
+    fn combine<V: Logic>(self, [a, b, c]: [V; 3]) -> [V; 3] {
+        [self.0.combine([a])[0], self.1.combine([b])[0], self.2.combine([c])[0]]
     }
 }

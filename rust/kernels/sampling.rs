@@ -1,165 +1,171 @@
-//! Computes rasters of codes: samples a ring, turns the samples into bits by a rule, and maps each
-//! pixel's bits to its code. `d` is a sample minus its centre, and `|d|` is its magnitude.
+//! Computes patterns: samples a ring, and turns the samples into bits by a rule.
+//!
+//! Most vector loads from a raster cross a cache line, and those limit the speed. So the loop runs over
+//! quads, the 2x2 squares that samples are interpolated from, and not over centres. Each quad serves
+//! every tap, for a different centre each time. Its four corners are loaded once, and a tap loads only
+//! its centre. A tap's bits come out in the order of its quads, which is that of its centres shifted by
+//! a constant distance. Undoing that shift costs next to nothing, since a word holds 64 pixels.
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::flags::{flags, weave_quarters};
-use super::lanes::{Pixels, Sample};
-use super::patterns::{Bit, Method, Patterns, RUN};
-use super::ring::Ring;
-use super::rules::{Rule, lowered};
+use super::lanes::{Held, Kind, Pixels, Window, corner_distances, with_kind};
+use super::patterns::{self, Method};
+use super::planes::{Planes, shifted};
+use super::ring::{Place, Ring};
+use super::rules::Rule;
 use crate::error::{Result, try_array};
-use crate::image::{Buffer, Code, Raster, Rect};
-use crate::simd::{inlined, level, load, store};
+use crate::image::{BLOCK, Code, Raster, Rect};
+use crate::simd::{inlined, level, store};
 
-/// Returns a raster of codes for each of the rule's `N` bits. `area` must lie at least the ring's
-/// margin inside the pixels. Values outside `area` are arbitrary.
-pub fn codes<T: Code, const N: usize>(
+/// Returns the patterns of each of the rule's `N` bits. `area` must lie at least the ring's margin inside
+/// the pixels.
+pub fn patterns<const N: usize>(
     pixels: &Pixels,
     ring: &Ring,
     rule: impl Rule<N>,
-    method: Method,
     area: Rect,
-) -> Result<[Raster<T>; N]> {
-    let mut codes: [Raster<T>; N] = try_array(|| Raster::new(pixels.rect()))?;
-    let mut patterns: [Patterns; N] = try_array(|| Patterns::new(ring.points()))?;
-    for run in codes[0].runs(area, RUN) {
-        set_bits(pixels, ring, rule, run.clone(), &mut patterns);
-        for (patterns, codes) in patterns.iter_mut().zip(&mut codes) {
-            patterns.map(method, &mut codes[run.clone()])?;
-        }
+) -> Result<[Planes; N]> {
+    let mut patterns: [Planes; N] = try_array(|| Planes::new(ring.points(), pixels.rect(), area))?;
+    let (runs, stride) = (patterns[0].runs(usize::MAX / 2), patterns[0].words().1);
+    for (word, run) in runs {
+        let mut planes = patterns.each_mut().map(|planes| &mut planes.words_mut().0[word..]);
+        with_kind!(pixels, ring, kind => {
+            sample::<_, _, N, true>(kind, ring, rule, run.clone(), &mut planes, stride);
+            sample::<_, _, N, false>(kind, ring, rule, run.clone(), &mut planes, stride);
+        });
+        dispatch!(level(), simd => for (p, tap) in ring.taps.iter().enumerate() {
+            let first_quad = run.start.wrapping_add_signed(pixels.rect().distance(tap.corner));
+            finish(simd, rule, &mut planes, p * stride..p * stride + run.len() / BLOCK, (first_quad % BLOCK) as u32);
+        });
     }
-    Ok(codes)
+    Ok(patterns)
 }
 
-fn set_bits<const N: usize>(
+/// A raster of the codes of [`patterns`], for a rule with one bit. It is arbitrary outside `area`.
+pub fn codes<T: Code>(
     pixels: &Pixels,
     ring: &Ring,
-    rule: impl Rule<N>,
-    run: Range<usize>,
-    patterns: &mut [Patterns; N],
-) {
-    patterns.iter_mut().for_each(|patterns| patterns.clear(run.len()));
-    dispatch!(level(), simd => {
-        for (p, tap) in ring.taps.iter().enumerate() {
-            let mut bits: [Bit; N] = std::array::from_fn(|_| Bit::default());
-            for (bit, patterns) in bits.iter_mut().zip(&mut *patterns) {
-                *bit = patterns.bit(p, run.len());
-            }
-            pixels.sweep(simd, tap, rule.threshold(), run.clone(), inlined!(move |at, sample| {
-                let flags = rule.bits(sample.bits);
-                for k in 0..N {
-                    bits[k].set(simd, at, flags[k]);
-                }
-            }));
-        }
-        for patterns in patterns {
-            patterns.put_in_order(simd, pixels.rounds());
-        }
-    });
-}
-
-/// As [`codes`], where a sample's bit says whether its `|d|` reaches the mean `|d|` of that pixel's
-/// ring.
-pub fn relative_codes<T: Code>(
-    pixels: &Pixels,
-    ring: &Ring,
+    rule: impl Rule<1>,
     method: Method,
     area: Rect,
 ) -> Result<Raster<T>> {
-    /// Pixels in a run. All their magnitudes are stored until the means are known, so that the ring is
-    /// sampled only once.
-    const KEPT: usize = RUN / 4;
-    let (mut codes, mut patterns) = (Raster::new(pixels.rect())?, Patterns::new(ring.points())?);
-    let mut magnitudes = Buffer::<f32>::new((ring.points() + 1) * KEPT)?;
-    for run in codes.runs(area, KEPT) {
-        let (sums, magnitudes) = magnitudes.split_at_mut(run.len());
-        patterns.clear(run.len());
-        dispatch!(level(), simd => {
-            add_magnitudes::<_, true>(simd, pixels, ring, run.clone(), sums, magnitudes);
-            compare_magnitudes(simd, sums, &magnitudes[..ring.points() * run.len()], &mut patterns);
-            // Packing 32-bit comparisons into bytes interleaves the pixels twice (see `flags`), which
-            // must be undone. Magnitudes of 16-bit pixels come as all the even pixels and then all the
-            // odd ones, so for those the first interleaving has already restored the order.
-            patterns.put_in_order(simd, if pixels.alternates() { 1 } else { 2 });
-        });
-        patterns.map(method, &mut codes[run])?;
-    }
-    Ok(codes)
+    patterns(pixels, ring, rule, area).and_then(|[patterns]| patterns::codes(&patterns, method))
 }
 
-#[inline(always)]
-fn compare_magnitudes<S: Simd>(simd: S, sums: &mut [f32], magnitudes: &[f32], patterns: &mut Patterns) {
-    let (len, n) = (sums.len(), S::f32s::LEN);
-    // This is 1 / P, lowered so that equal magnitudes reach their own mean in spite of rounding.
-    let share = lowered(len as f64 / magnitudes.len() as f64) as f32;
-    sums.iter_mut().for_each(|sum| *sum *= share);
-    for (p, magnitudes) in magnitudes.chunks_exact(len).enumerate() {
-        let mut bit = patterns.bit(p, len);
-        for (vector, (magnitudes, means)) in
-            magnitudes.chunks_exact(4 * n).zip(sums.chunks_exact(4 * n)).enumerate()
-        {
-            let quarter = inlined!(|k: usize| {
-                let (magnitude, mean): (S::f32s, S::f32s) =
-                    (load(simd, magnitudes, k * n), load(simd, means, k * n));
-                flags(magnitude.simd_ge(mean))
-            });
-            bit.set(simd, vector * 4 * n, weave_quarters::<S>(quarter));
-        }
-    }
+/// What the loop over quads needs to know of a tap. Its distances wrap round if they are negative.
+struct Visitor<W> {
+    /// The first block of quads that the tap needs.
+    first: usize,
+    /// From a quad's position to that of its centre in [`Raster::with_lead`].
+    to_centre: u32,
+    /// From the index of a block to that of the word that takes its bits.
+    to_word: usize,
+    weights: W,
 }
 
-/// For each pixel of `area`, the sum of `|d|` round the ring.
-pub fn magnitude_sums(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
-    #[inline(always)]
-    fn interleave<S: Simd>(simd: S, sums: &mut [f32]) {
-        let n = S::f32s::LEN;
-        for sums in sums.chunks_exact_mut(2 * n) {
-            let (first, second) =
-                load::<S, S::f32s>(simd, sums, 0).interleave(load::<S, S::f32s>(simd, sums, n));
-            store(first, sums, 0);
-            store(second, sums, n);
-        }
-    }
-    let mut raster = Raster::new(pixels.rect())?;
-    for run in raster.runs(area, RUN) {
-        let sums = &mut raster[run.clone()];
-        dispatch!(level(), simd => {
-            add_magnitudes::<_, false>(simd, pixels, ring, run, sums, &mut []);
-            if pixels.alternates() {
-                interleave(simd, sums);
-            }
-        });
-    }
-    Ok(raster)
-}
-
-/// Writes each pixel's sum of `|d|` to `sums`, with the pixels in the order of `Sample::magnitudes`.
-/// With `KEEP`, also writes the magnitudes themselves to `kept`, one tap after another.
-#[inline(always)]
-fn add_magnitudes<S: Simd, const KEEP: bool>(
-    simd: S,
-    pixels: &Pixels,
+/// Samples the taps that fall `ON_PIXEL`, or those that do not. For each of the rule's bits, tap `p` fills
+/// the words from `p * stride` on, with one for each block of quads that `run` needs.
+fn sample<K: Kind, R: Rule<N>, const N: usize, const ON_PIXEL: bool>(
+    kind: K,
     ring: &Ring,
+    rule: R,
     run: Range<usize>,
-    sums: &mut [f32],
-    kept: &mut [f32],
+    planes: &mut [&mut [u64]; N],
+    stride: usize,
 ) {
-    let (len, n) = (run.len(), S::f32s::LEN);
-    sums.fill(0.0);
-    for (p, tap) in ring.taps.iter().enumerate() {
-        let (sums, kept) = (&mut sums[..len], if KEEP { &mut kept[p * len..][..len] } else { &mut [] });
-        let add = inlined!(move |at: usize, sample: Sample<S>| {
-            for k in 0..4 {
-                store(load::<S, S::f32s>(simd, sums, at + k * n) + sample.magnitudes[k], sums, at + k * n);
-                if KEEP {
-                    store(sample.magnitudes[k], kept, at + k * n);
+    let (pixels, words) = (kind.pixels(), run.len() / BLOCK + 1);
+    let mut visitors = Vec::with_capacity(ring.points());
+    for &p in ring.in_raster_order.iter().filter(|&&p| (ring.taps[p].place == Place::Pixel) == ON_PIXEL) {
+        let to_quad = pixels.distance(ring.taps[p].corner);
+        let first = run.start.wrapping_add_signed(to_quad) / BLOCK;
+        visitors.push(Visitor {
+            first,
+            to_centre: (BLOCK as isize - to_quad) as u32,
+            to_word: (p * stride).wrapping_sub(first),
+            weights: kind.weights(&ring.taps[p], rule.threshold()),
+        });
+    }
+    let corners = if ON_PIXEL { [0; 4] } else { corner_distances(pixels, ring) };
+    let (mut done, mut begun, mut block) = (0, 0, 0);
+    // The visitors that need a block are always consecutive, since all need equally many.
+    dispatch!(level(), simd => while let Some(oldest) = visitors.get(done) {
+        block = block.max(oldest.first);
+        begun += visitors[begun..].iter().take_while(|visitor| visitor.first <= block).count();
+        let end = visitors.get(begun).map_or(usize::MAX, |next| next.first).min(oldest.first + words);
+        visit::<_, K, R, N, ON_PIXEL>(simd, kind, corners, block..end, &visitors[done..begun], planes);
+        block = end;
+        done += visitors[done..begun].iter().take_while(|visitor| visitor.first + words <= block).count();
+    });
+}
+
+/// Samples some blocks of quads for each of `visitors`.
+#[inline(always)]
+fn visit<S: Simd, K: Kind, R: Rule<N>, const N: usize, const ON_PIXEL: bool>(
+    simd: S,
+    kind: K,
+    corners: [usize; 4],
+    blocks: Range<usize>,
+    visitors: &[Visitor<K::Weights>],
+    planes: &mut [&mut [u64]; N],
+) {
+    let (n, pixels, centres) = (S::u8s::LEN, &kind.pixels()[..], kind.pixels().with_lead());
+    let (floors, len) = (&kind.floors().with_lead()[..centres.len()], planes[0].len());
+    let planes = planes.each_mut().map(|plane| &mut plane[..len]);
+    let corner = inlined!(
+        |k: usize| &pixels[blocks.start * BLOCK + corners[k]..].as_chunks::<BLOCK>().0[..blocks.len()]
+    );
+    let quads = [corner(0), corner(1), corner(2), corner(3)];
+    for index in 0..blocks.len() {
+        let held = inlined!(|k: usize| Held::new(&quads[k][index]));
+        let ([a, b, c, d], mut slack, block) =
+            ([held(0), held(1), held(2), held(3)], held(0), blocks.start + index);
+        K::write_slacks(simd, [&a.0, &b.0, &c.0, &d.0], &mut slack.0);
+        for Visitor { to_centre, to_word, weights, .. } in visitors {
+            // With 32 bits the end of the range cannot overflow, which saves a check.
+            let centre = ((block * BLOCK) as u32).wrapping_add(*to_centre) as usize;
+            let (centre, floor) = (&centres[centre..centre + BLOCK], &floors[centre..centre + BLOCK]);
+            let (mut bits, word) = ([0; N], block.wrapping_add(*to_word));
+            for vector in 0..BLOCK / n {
+                let at = vector * n;
+                let corners = [&a.0[at..], &b.0[at..], &c.0[at..], &d.0[at..]];
+                let window =
+                    Window { centre: &centre[at..], floor: &floor[at..], corners, slack: &slack.0[at..] };
+                let sample = if ON_PIXEL {
+                    K::on_pixel(simd, window, weights)
+                } else {
+                    K::between(simd, window, weights)
+                };
+                for k in 0..N {
+                    bits[k] |= R::pick(sample.bits)[k] << at;
                 }
             }
-        });
-        pixels.sweep(simd, tap, 0.0, run.clone(), add);
+            for k in 0..N {
+                planes[k][word] = bits[k];
+            }
+        }
+    }
+}
+
+/// Moves one tap's comparisons down by `shift` places, so that they fill these `words`, and turns them
+/// into the rule's bits.
+#[inline(always)]
+fn finish<S: Simd, const N: usize>(
+    simd: S,
+    rule: impl Rule<N>,
+    planes: &mut [&mut [u64]; N],
+    words: Range<usize>,
+    shift: u32,
+) {
+    for at in words.step_by(S::u64s::LEN) {
+        let mut picked = [S::u64s::splat(simd, 0); N];
+        for k in 0..N {
+            picked[k] = shifted(simd, planes[k], at, shift);
+        }
+        for (bits, plane) in rule.combine(picked).into_iter().zip(&mut *planes) {
+            store(bits, plane, at);
+        }
     }
 }

@@ -3,9 +3,11 @@
 use std::ops::AddAssign;
 
 use bytemuck::Pod;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x8, u64x8};
 
 use crate::image::{Raster, Rect};
-use crate::simd::{inlined, vectorized};
+use crate::simd::{inlined, level, vectorized};
 
 /// Partial sums kept side by side: enough to fill the adders at any vector width.
 const LANES: usize = 16;
@@ -18,37 +20,51 @@ pub fn sum<T: Pod>(
     area: Rect,
     term: impl Fn(T) -> f64,
 ) -> f64 {
-    let width = area.width();
-    let tail: [u8; LANES] = std::array::from_fn(|lane| u8::from(lane < width % LANES));
-    vectorized(inlined!(move || {
-        let mut sums = [0.0; LANES];
-        let mut add = inlined!(|values: &[T; LANES], inside: [u8; LANES]| {
-            for lane in 0..LANES {
-                let term = term(values[lane]);
-                sums[lane] += if inside[lane] != 0 { term } else { 0.0 };
+    let mut sums = dispatch!(level(), simd => partial_sums(simd, values, mask, area, term));
+    // Which lane a column falls in depends on where the area starts. Sorting the lanes before they are
+    // added makes the total independent of that.
+    sums.sort_unstable_by(f64::total_cmp);
+    sums.iter().sum()
+}
+
+#[inline(always)]
+fn partial_sums<S: Simd, T: Pod>(
+    simd: S,
+    values: &Raster<T>,
+    mask: Option<&Raster<u8>>,
+    area: Rect,
+    term: impl Fn(T) -> f64,
+) -> [f64; LANES] {
+    let (whole, rest, zero) = (area.width() / LANES, area.width() % LANES, f64x8::splat(simd, 0.0));
+    let (all, masks, mut sums) = (&values[..], mask.map(|mask| &mask[..]), [zero; 2]);
+    let mut add =
+        inlined!(|values: &[T; LANES], inside: Option<&[u8; LANES]>, len: usize| for half in 0..2 {
+            let mut terms = f64x8::from_fn(simd, inlined!(|lane| term(values[8 * half + lane])));
+            if let Some(inside) = inside {
+                terms = u64x8::from_fn(simd, inlined!(|lane| inside[8 * half + lane].into()))
+                    .simd_eq(0)
+                    .select(zero, terms);
             }
+            let lanes = f64x8::from_fn(simd, inlined!(|lane| (8 * half + lane) as f64));
+            sums[half] += if len < LANES { lanes.simd_lt(len as f64).select(terms, zero) } else { terms };
         });
-        for y in area.rows() {
-            let (start, whole) = (values.index(y, area.left), width / LANES);
-            let (row, _) = values[start..][..(whole + 1) * LANES].as_chunks();
-            if let Some(mask) = mask {
-                let (inside, _) = mask[start..][..(whole + 1) * LANES].as_chunks::<LANES>();
-                for (values, &inside) in row[..whole].iter().zip(inside) {
-                    add(values, inside);
-                }
-                add(&row[whole], std::array::from_fn(|lane| inside[whole][lane] & tail[lane]));
-            } else {
-                for values in &row[..whole] {
-                    add(values, [1; LANES]);
-                }
-                add(&row[whole], tail);
+    for y in area.rows() {
+        let start = values.index(y, area.left);
+        let (row, _) = all[start..][..(whole + 1) * LANES].as_chunks();
+        if let Some(mask) = masks {
+            let (inside, _) = mask[start..][..(whole + 1) * LANES].as_chunks();
+            for (values, inside) in row[..whole].iter().zip(inside) {
+                add(values, Some(inside), LANES);
             }
+            add(&row[whole], Some(&inside[whole]), rest);
+        } else {
+            for values in &row[..whole] {
+                add(values, None, LANES);
+            }
+            add(&row[whole], None, rest);
         }
-        // Which lane a column falls in depends on where the area starts. Sorting the lanes before they
-        // are added makes the total independent of that.
-        sums.sort_unstable_by(f64::total_cmp);
-        sums.iter().sum()
-    }))
+    }
+    bytemuck::cast([sums[0].to_array(), sums[1].to_array()])
 }
 
 /// The exact sum of `pixel - i16::MIN` over the pixels of `area` that are 1 in `mask`, and the sum of

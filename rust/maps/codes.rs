@@ -52,7 +52,7 @@ impl<'a> Coder<'a> {
         let bounds = area.grow(ring.margin());
         let pixels =
             self.survey.pixels(&Patch::new(self.item.plane, bounds, self.border)?.plane(), bounds)?;
-        let [codes] = sampling::codes(&pixels, ring, AtLeast, method, area)?;
+        let codes = sampling::codes(&pixels, ring, AtLeast, method, area)?;
         let coded = |mask: Mask| {
             let border =
                 if let Border::Constant(_) = self.border { Border::Constant(&[1]) } else { self.border };

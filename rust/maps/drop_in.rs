@@ -6,8 +6,10 @@ use ndarray::ArrayViewMut2;
 use crate::error::Result;
 use crate::image::{Border, Buffer, Patch, Plane, Rect, with_code, write_row};
 use crate::kernels::drop_in::{Circle, HEIGHT, Strip, WIDTH};
-use crate::kernels::patterns::Method;
+use crate::kernels::patterns::{Method, codes};
+use crate::kernels::planes::Planes;
 use crate::parallel::{Tiling, Workers};
+use crate::simd::{inlined, vectorized};
 
 /// The number of strips, side by side, that make one task.
 const STRIPS: usize = 16;
@@ -25,19 +27,35 @@ pub fn fill(
         let strips = Tiling::with_shape(tile, [HEIGHT, WIDTH]);
         let reach = strips.tiles().fold(Rect::default(), |all, strip| all.union(Strip::reach(circle, strip)));
         let patch = Patch::new(plane, reach, Border::Constant(&[0]))?;
-        let mut values = Buffer::<f64>::new(HEIGHT * WIDTH)?;
-        for (area, mut out) in strips.split(out) {
-            let strip = Strip::new(circle, &patch.plane(), area)?;
-            match method {
-                Some(method) => with_code!(method.largest_code(circle.points()), Code => {
-                    strip.codes::<Code>(method, &mut values)?;
-                }),
-                None => strip.variances(&mut values)?,
-            }
-            for (out, values) in out.rows_mut().into_iter().zip(values.chunks(WIDTH)) {
-                write_row(out, &values[..area.width()]);
-            }
+        let strip = |area| Strip::new(circle, &patch.plane(), area);
+        let Some(method) = method else {
+            let mut values = Buffer::<f64>::new(HEIGHT * WIDTH)?;
+            return strips.split(out).try_for_each(|(area, out)| {
+                strip(area)?.variances(&mut values).map(|()| write_rows(out, &values))
+            });
+        };
+        // The strips' patterns are stacked, so that they are all mapped to codes in one go.
+        let stack = Rect::of_shape([strips.tiles().len() * tile.height(), WIDTH]);
+        let mut patterns = Planes::new(circle.points(), stack, stack)?;
+        for (index, area) in strips.tiles().enumerate() {
+            strip(area)?.write_patterns(&mut patterns, index * tile.height())?;
         }
+        with_code!(method.largest_code(circle.points()), T => {
+            let (codes, mut values) = (codes::<T>(&patterns, method)?, Buffer::<f64>::new(HEIGHT * WIDTH)?);
+            for ((_, out), codes) in strips.split(out).zip(codes.chunks(tile.height() * WIDTH)) {
+                let values = &mut values[..];
+                vectorized(inlined!(|| values.iter_mut().zip(codes).for_each(|(value, &code)| *value = code as f64)));
+                write_rows(out, values);
+            }
+        });
         Ok(())
     })
+}
+
+/// Copies rows of [`WIDTH`] values to a strip of the result, which may be narrower.
+fn write_rows(mut out: ArrayViewMut2<f64>, values: &[f64]) {
+    let width = out.ncols();
+    for (out, values) in out.rows_mut().into_iter().zip(values.chunks(WIDTH)) {
+        write_row(out, &values[..width]);
+    }
 }

@@ -5,7 +5,8 @@ use super::votes::{Amounts, Votes};
 use super::{Averages, Grid, Table, Tile};
 use crate::error::Result;
 use crate::image::{Code, Offset, Raster, Rect};
-use crate::kernels::counting;
+use crate::kernels::planes::Planes;
+use crate::kernels::{counting, populations};
 
 /// Takes one tile's codes for a descriptor's tables. Only coded pixels count, and a pair only if
 /// both of its pixels are coded.
@@ -68,6 +69,64 @@ impl<'a> Counter<'a> {
         }
     }
 
+    /// As [`Self::histogram`], for codes in planes. All ones must be no code.
+    pub fn histogram_of_planes(&mut self, table: Table, codes: &mut Planes) -> Result<()> {
+        let own = self.tile.own(table.margin);
+        match self.cells_for_planes(table, codes, table.len + 16, own.area())? {
+            Some(cells) => cells
+                .each(table, own, |cell, counts| populations::histogram(codes, own.intersect(cell), counts)),
+            None => self.histogram(table, &mut codes.numbers::<u16>(0..codes.digits)?),
+        }
+    }
+
+    /// As [`Self::pairs`], for codes in planes. All ones must be no code.
+    pub fn pairs_of_planes(
+        &mut self,
+        table: Table,
+        codes: &mut Planes,
+        levels: usize,
+        offsets: &[Offset],
+    ) -> Result<()> {
+        let (tile, own, bins) = (self.tile, self.tile.own(table.margin), levels * levels);
+        // Increments would count two offsets at a time.
+        let Some(cells) = self.cells_for_planes(table, codes, bins + 3 * levels, own.area() * 5 / 8)? else {
+            return self.pairs(table, &mut codes.numbers(0..codes.digits)?, levels, offsets);
+        };
+        let gap = if table.len == bins { 0 } else { bins };
+        for (index, offsets) in offsets.chunks(32).enumerate() {
+            tile.check()?;
+            cells.each(table, own, |cell, counts| {
+                let targets = offsets.iter().map(|&offset| pairs_within(own, cell, offset));
+                populations::pairs(codes, targets, levels, &mut counts[32 * index * gap..], gap)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Returns the cells, if population counts of so many `bins` are quicker in them than these
+    /// `increments`. It then also takes the codes from the pixels that are not coded.
+    fn cells_for_planes(
+        &mut self,
+        table: Table,
+        codes: &mut Planes,
+        bins: usize,
+        increments: usize,
+    ) -> Result<Option<&mut Rectangles<'a>>> {
+        let (Sink::Grid(cells), own) = (&mut self.sink, self.tile.own(table.margin)) else {
+            return Ok(None);
+        };
+        // Each cell is counted over the whole of its rows.
+        let parts = cells.grid.meeting(cells.frames[table.index], own).map(|(_, cell)| own.intersect(cell));
+        let spans = parts.filter(|part| !part.is_empty()).map(|part| codes.span(part).len());
+        if !populations::pays(bins, spans, increments) {
+            return Ok(None);
+        }
+        if let Some(coded) = self.tile.coded(table.margin)? {
+            codes.fill_outside(&coded)?;
+        }
+        Ok(Some(cells))
+    }
+
     /// As [`Self::histogram`], where each code adds its weight. Weights are whole numbers, so that
     /// their sums do not depend on the order of adding.
     pub fn weighted<T: Code>(
@@ -115,7 +174,7 @@ impl<'a> Counter<'a> {
 
     /// Counts the ordered pairs (code at `t`, code at `t + offset`) that lie within one cell, for codes
     /// below `levels`. The table holds one matrix for all the offsets, or one for each.
-    pub fn pairs(
+    fn pairs(
         &mut self,
         table: Table,
         codes: &mut Raster<u16>,
@@ -124,9 +183,7 @@ impl<'a> Counter<'a> {
     ) -> Result<()> {
         let own = self.blank_uncoded(codes, table.margin, levels)?;
         let (gap, members) = (if table.len == levels * levels { 0 } else { levels * levels }, [&*codes; 2]);
-        let target = |offset @ [dy, dx]: Offset, cell: Rect| {
-            (offset, own.intersect(cell).intersect(cell.shift([-dy, -dx])))
-        };
+        let target = |offset: Offset, cell: Rect| pairs_within(own, cell, offset);
         for (couple, offsets) in offsets.chunks(2).enumerate() {
             if couple % 16 == 15 {
                 self.tile.check()?;
@@ -197,4 +254,9 @@ impl<'a> Counter<'a> {
         }
         Ok(self.tile.own(margin))
     }
+}
+
+/// Returns `offset`, and the pixels of `own` that lie in `cell` and have a partner there at that offset.
+fn pairs_within(own: Rect, cell: Rect, offset @ [dy, dx]: Offset) -> (Offset, Rect) {
+    (offset, own.intersect(cell).intersect(cell.shift([-dy, -dx])))
 }

@@ -16,8 +16,9 @@ impl Grid {
     pub fn meeting(self, frame: Rect, area: Rect) -> impl Iterator<Item = (usize, Rect)> {
         let area = area.intersect(frame);
         let along = move |n: usize, start: isize, len: usize, from: isize, to: isize| {
-            let cell = move |at: isize| ((at - start + 1) as usize * n - 1) / len;
-            let edge = move |i: usize| start + (i * len / n) as isize;
+            // A single cell is the usual case, and for a small image the divisions would show.
+            let cell = move |at: isize| if n == 1 { 0 } else { ((at - start + 1) as usize * n - 1) / len };
+            let edge = move |i: usize| start + if n == 1 { i * len } else { i * len / n } as isize;
             let cells = if area.is_empty() { 0..0 } else { cell(from)..cell(to - 1) + 1 };
             cells.map(move |i| (i, edge(i)..edge(i + 1)))
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::statistics::Census;
 use crate::error::{Error, Result};
 use crate::image::{Dtype, Item, Plane, Raster, Rect, Value};
-use crate::kernels::lanes::{Float, Pixels, Reals, Singles};
+use crate::kernels::lanes::{Float, Pixels, Reals};
 use crate::parallel::{Tiling, Workers};
 
 /// Bounds on the keys of a region, which select the fastest form of [`Pixels`] that holds them. Wider
@@ -87,7 +87,7 @@ impl Survey {
             (Dtype::F64, _) => {
                 Pixels::Doubles { reals: self.reals(plane, area)?, signed: self.dtype.real(self.least) < 0.0 }
             }
-            (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(Singles::new(self.reals(plane, area)?)?),
+            (Dtype::F32 | Dtype::F16, _) => Pixels::Singles(self.reals(plane, area)?),
             (_, ..=0xffff) => {
                 let middle = (self.least as i16).wrapping_sub(i16::MIN);
                 Pixels::Integers16(plane.read(area, move |value| (value.key as i16).wrapping_sub(middle))?)

@@ -13,15 +13,16 @@ use bytemuck::Pod;
 
 use super::statistics::{Moments, Sum};
 use super::{Layout, Survey};
-use crate::error::Result;
+use crate::error::{Result, try_array};
 use crate::image::{Code, Item, Raster, Rect};
 use crate::kernels::erosion::{bounding_box, erode};
 use crate::kernels::filter::{Filter, Smoother};
 use crate::kernels::lanes::{Pixels, Smoothed};
-use crate::kernels::patterns::Method;
+use crate::kernels::patterns::{self, Method};
+use crate::kernels::planes::Planes;
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::Rule;
-use crate::kernels::{sampling, sums};
+use crate::kernels::{magnitudes, sampling, sums};
 use crate::parallel::Workers;
 
 /// What all the tiles of a region have in common.
@@ -187,14 +188,35 @@ impl<'a> Tile<'a> {
         rule: impl Rule<N>,
         method: Method,
     ) -> Result<[Raster<T>; N]> {
+        self.mapped(pixels, ring, rule, |patterns| patterns::codes(patterns, method))
+    }
+
+    /// As [`Self::codes`], for `uniform` codes that will be counted as they are.
+    pub fn uniform<const N: usize>(
+        &self,
+        pixels: &Pixels,
+        ring: &Ring,
+        rule: impl Rule<N>,
+    ) -> Result<[Planes; N]> {
+        self.mapped(pixels, ring, rule, patterns::uniform)
+    }
+
+    fn mapped<T, const N: usize>(
+        &self,
+        pixels: &Pixels,
+        ring: &Ring,
+        rule: impl Rule<N>,
+        map: impl Fn(&Planes) -> Result<T>,
+    ) -> Result<[T; N]> {
         self.check()?;
-        sampling::codes(pixels, ring, rule, method, self.area(ring.margin()))
+        let mut patterns = sampling::patterns(pixels, ring, rule, self.area(ring.margin()))?.into_iter();
+        try_array(|| map(&patterns.next().expect("there are N of them")))
     }
 
     /// This tile's part of the mean of `|d|` over every sample of every coded pixel.
     pub fn sum_magnitudes(&self, pixels: &Pixels, ring: &Ring) -> Result<Sum> {
         self.check()?;
-        let sums = sampling::magnitude_sums(pixels, ring, self.own(ring.margin()))?;
+        let sums = magnitudes::sums(pixels, ring, self.own(ring.margin()))?;
         let sum = self.sum(&sums, ring.margin(), f64::from)?;
         Ok(Sum { count: sum.count * ring.points(), ..sum })
     }

@@ -5,26 +5,29 @@
 //! pixel has its own formula for the slack.
 
 use bytemuck::Pod;
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::{Bits, Sample, Sweep, Visit};
+use super::{Bits, Kind, Sample, Window};
 use crate::error::Result;
-use crate::image::{Offset, Raster};
-use crate::kernels::flags::flags;
-use crate::kernels::interpolation::{Window, sum};
-use crate::kernels::ring::Tap;
-use crate::simd::{inlined, level, load, store};
+use crate::image::{BLOCK, Raster};
+use crate::kernels::interpolation::sum;
+use crate::kernels::ring::{Place, Tap};
+use crate::simd::{inlined, load, store};
+
+type Mask<S, T> = <<T as Float>::Vector<S> as SimdBase<S>>::Mask;
 
 pub trait Float: Pod + SimdFloatElement {
-    type Vector<S: Simd>: SimdFloat<S, Element = Self, Mask: SimdMask<S, Ints: SimdBase<S, ByteVector = S::u8s>>>;
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
     const MAX_EXP: i32;
 
     fn narrow(value: f64) -> Self;
 
-    /// Returns the bits and the differences of one quarter of a [`Sample`], in 32-bit lanes. `part(at)`
+    /// Returns the bits and the differences of one quarter of a sample, in 32-bit lanes. `part(at)`
     /// gives those of the vector of `Self` that starts at pixel `at`. Float64 needs two such vectors.
-    fn quarter<S: Simd>(at: usize, part: impl Fn(usize) -> (Bits<S>, Self::Vector<S>)) -> (Bits<S>, S::f32s);
+    fn quarter<S: Simd>(
+        at: usize,
+        part: impl Fn(usize) -> (Bits<Mask<S, Self>>, Self::Vector<S>),
+    ) -> (Bits<S::mask32s>, S::f32s);
 }
 
 impl Float for f32 {
@@ -37,7 +40,10 @@ impl Float for f32 {
     }
 
     #[inline(always)]
-    fn quarter<S: Simd>(at: usize, part: impl Fn(usize) -> (Bits<S>, S::f32s)) -> (Bits<S>, S::f32s) {
+    fn quarter<S: Simd>(
+        at: usize,
+        part: impl Fn(usize) -> (Bits<S::mask32s>, S::f32s),
+    ) -> (Bits<S::mask32s>, S::f32s) {
         part(at)
     }
 }
@@ -52,9 +58,94 @@ impl Float for f64 {
     }
 
     #[inline(always)]
-    fn quarter<S: Simd>(at: usize, part: impl Fn(usize) -> (Bits<S>, S::f64s)) -> (Bits<S>, S::f32s) {
+    fn quarter<S: Simd>(
+        at: usize,
+        part: impl Fn(usize) -> (Bits<S::mask64s>, S::f64s),
+    ) -> (Bits<S::mask32s>, S::f32s) {
         let ((first, a), (second, b)) = (part(at), part(at + S::f64s::LEN));
-        (first.weave::<4>(second), a.narrow(b))
+        (first.join(second, inlined!(|low: S::mask64s, high| low.narrow(high))), a.narrow(b))
+    }
+}
+
+impl<T: Float> Window<'_, T> {
+    /// The four corners of the vector of pixels at `at`, each multiplied by its weight.
+    #[inline(always)]
+    pub(super) fn terms<S: Simd>(self, simd: S, at: usize, weights: [T; 4]) -> [T::Vector<S>; 4] {
+        let term = inlined!(|k: usize| load::<S, T::Vector<S>>(simd, self.corners[k], at) * weights[k]);
+        [term(0), term(1), term(2), term(3)]
+    }
+
+    /// The weighted sum of `corner - centre`. Subtracting first makes it exactly 0 in a flat area.
+    #[inline(always)]
+    fn steps<S: Simd>(self, simd: S, at: usize, weights: [T; 4]) -> T::Vector<S> {
+        let vector = inlined!(|pixels| load::<S, T::Vector<S>>(simd, pixels, at));
+        let term = inlined!(|k: usize| (vector(self.corners[k]) - vector(self.centre)) * weights[k]);
+        sum([term(0), term(1), term(2), term(3)])
+    }
+}
+
+/// A vector of differences between samples and their centres.
+pub(super) struct Gap<S: Simd, T: Float> {
+    /// The difference that decides the bits. Its unit depends on the pixels and the weights.
+    difference: T::Vector<S>,
+    /// The largest `|difference|` that is a tie.
+    slack: T::Vector<S>,
+    below: Mask<S, T>,
+    /// The difference in the unit of [`Sample::magnitudes`]. It is exactly 0 in a flat area.
+    d: T::Vector<S>,
+}
+
+impl<S: Simd, T: Float> Gap<S, T> {
+    #[inline(always)]
+    fn within(slack: T::Vector<S>, difference: T::Vector<S>, d: T::Vector<S>) -> Self {
+        Self { difference, slack, below: difference.simd_lt(-slack), d }
+    }
+
+    /// A gap with no slack, for a `difference` whose sign is exact.
+    #[inline(always)]
+    pub(super) fn exact(difference: T::Vector<S>, gain: T) -> Self {
+        Self::within(T::Vector::splat(difference.token(), T::default()), difference, difference * gain)
+    }
+}
+
+/// The [`Kind::Weights`] of lanes that hold floats.
+pub struct Weights<T> {
+    place: Place,
+    pub(super) corners: [T; 4],
+    /// What turns a [`Gap::difference`] into `d`.
+    pub(super) gain: T,
+    /// The threshold, in the unit of a [`Gap::difference`].
+    limit: T,
+}
+
+impl<T: Float> Weights<T> {
+    pub(super) fn new(tap: &Tap, corners: [f64; 4], gain: f64, threshold: f64) -> Self {
+        let limit = T::narrow(threshold * gain.recip());
+        Self { place: tap.place, corners: corners.map(T::narrow), gain: T::narrow(gain), limit }
+    }
+
+    /// Assembles a sample. `gap(at)` computes the vector that starts at pixel `at` of its window.
+    #[inline(always)]
+    pub(super) fn sample<S: Simd>(&self, gap: impl Fn(usize) -> Gap<S, T>) -> Sample<S> {
+        let part = inlined!(|at| {
+            let Gap { difference, slack, below, d } = gap(at);
+            let large = difference.abs().simd_gt(slack.max(self.limit));
+            (Bits { below, above: difference.simd_gt(slack), large }, d)
+        });
+        Sample::from_quarters(inlined!(|k| {
+            let (bits, d) = T::quarter::<S>(k * S::f32s::LEN, part);
+            (bits, d.abs())
+        }))
+    }
+
+    /// The sample of a tap that falls on a pixel. Nothing is interpolated, so there is no slack.
+    #[inline(always)]
+    pub(super) fn of_pixel<S: Simd>(&self, simd: S, window: Window<T>) -> Sample<S> {
+        let vector = inlined!(|pixels, at| load::<S, T::Vector<S>>(simd, pixels, at));
+        self.sample(inlined!(|at| Gap::exact(
+            vector(window.corners[0], at) - vector(window.centre, at),
+            self.gain
+        )))
     }
 }
 
@@ -68,47 +159,102 @@ pub struct Reals<T> {
 
 /// Float32 pixels, which have little precision to spare. The centre is subtracted from each corner
 /// before interpolating. A large baseline then adds no error but that of storing the pixels.
-pub struct Singles {
-    pub(super) reals: Reals<f32>,
-    /// For each pixel, [`Self::slack`] of the 2x2 square that has that pixel at its top left.
-    slacks: Raster<f32>,
-    /// The [`Tap::steps`] that `slacks` was computed for.
-    steps: [Offset; 2],
+#[derive(Clone, Copy)]
+pub struct Singles<'a>(pub &'a Reals<f32>);
+
+impl Kind for Singles<'_> {
+    type Pixel = f32;
+    type Weights = Weights<f32>;
+
+    fn pixels(&self) -> &Raster<f32> {
+        &self.0.pixels
+    }
+
+    fn weights(self, tap: &Tap, threshold: f64) -> Weights<f32> {
+        Weights::new(tap, tap.weights, tap.share * self.0.scale, threshold)
+    }
+
+    #[inline(always)]
+    fn on_pixel<S: Simd>(simd: S, window: Window<f32>, weights: &Weights<f32>) -> Sample<S> {
+        weights.of_pixel(simd, window)
+    }
+
+    #[inline(always)]
+    fn between<S: Simd>(simd: S, window: Window<f32>, weights: &Weights<f32>) -> Sample<S> {
+        let within = inlined!(|at, slack| {
+            let difference = window.steps(simd, at, weights.corners);
+            Gap::<S, f32>::within(slack, difference, difference * weights.gain)
+        });
+        // Only two corners determine a sample on a row or a column. The others must not widen its slack.
+        let towards = inlined!(|k: usize| weights.sample(inlined!(|at| {
+            let (a, b): (S::f32s, S::f32s) =
+                (load(simd, window.corners[0], at), load(simd, window.corners[k], at));
+            within(at, single_slack::<S>(a.min(b), a.max(b)))
+        })));
+        match weights.place {
+            Place::Row => towards(1),
+            Place::Column => towards(2),
+            _ => weights.sample(inlined!(|at| within(at, load(simd, window.slack, at)))),
+        }
+    }
+
+    #[inline(always)]
+    fn write_slacks<S: Simd>(simd: S, corners: [&[f32]; 4], slacks: &mut [f32]) {
+        for vector in 0..BLOCK / S::f32s::LEN {
+            let at = vector * S::f32s::LEN;
+            let corner = inlined!(|k: usize| load::<S, S::f32s>(simd, corners[k], at));
+            let (a, b, c, d) = (corner(0), corner(1), corner(2), corner(3));
+            store(single_slack::<S>(a.min(b).min(c.min(d)), a.max(b).max(c.max(d))), slacks, at);
+        }
+    }
 }
 
-impl Singles {
-    pub fn new(reals: Reals<f32>) -> Result<Self> {
-        let mut singles = Self { slacks: Raster::new(reals.pixels.rect)?, reals, steps: [[0; 2]; 2] };
-        singles.orient(Tap::UPRIGHT);
-        Ok(singles)
+/// The largest difference that is a tie, for float32 corners that range from `low` to `high`. The first
+/// term allows half an epsilon each for storing the corners and the centre. The second allows for
+/// rounding in the subtractions, weights, products and sums, which grows with the corners' range.
+#[inline(always)]
+fn single_slack<S: Simd>(low: S::f32s, high: S::f32s) -> S::f32s {
+    high.max(-low) * f32::EPSILON + (high - low) * (2.0 * f32::EPSILON)
+}
+
+/// Float64 pixels. The slack is proportional to `sum(weight * |corner|)`. Unless the pixels are
+/// `SIGNED`, that sum is the sample itself, and costs nothing more.
+#[derive(Clone, Copy)]
+pub struct Doubles<'a, const SIGNED: bool>(pub &'a Reals<f64>);
+
+impl<const SIGNED: bool> Kind for Doubles<'_, SIGNED> {
+    type Pixel = f64;
+    /// The corners' weights, and the same multiplied by the gain.
+    type Weights = (Weights<f64>, [f64; 4]);
+
+    fn pixels(&self) -> &Raster<f64> {
+        &self.0.pixels
     }
 
-    /// Recomputes the slacks for taps with these [`Tap::steps`], if the steps have changed.
-    pub(super) fn orient(&mut self, steps: [Offset; 2]) {
-        #[inline(always)]
-        fn fill<S: Simd>(simd: S, pixels: &[f32], [down, right]: [usize; 2], slacks: &mut [f32]) {
-            let len = pixels.len().saturating_sub(down + right) / S::f32s::LEN * S::f32s::LEN;
-            let corner = inlined!(|start: usize| &pixels[start.min(pixels.len())..][..len]);
-            let [a, b, c, d] = [corner(0), corner(right), corner(down), corner(down + right)];
-            for at in (0..len).step_by(S::f32s::LEN) {
-                let [a, b, c, d]: [S::f32s; 4] =
-                    [load(simd, a, at), load(simd, b, at), load(simd, c, at), load(simd, d, at)];
-                store(Singles::slack::<S>(a.min(b).min(c.min(d)), a.max(b).max(c.max(d))), slacks, at);
-            }
-        }
-        if std::mem::replace(&mut self.steps, steps) != steps {
-            let (pixels, slacks) = (&self.reals.pixels, &mut self.slacks);
-            let steps = steps.map(|step| pixels.distance(step) as usize);
-            dispatch!(level(), simd => fill(simd, pixels, steps, slacks));
-        }
+    fn weights(self, tap: &Tap, threshold: f64) -> Self::Weights {
+        let gain = tap.share * self.0.scale;
+        (Weights::new(tap, tap.weights, gain, threshold), tap.weights.map(|weight| weight * gain))
     }
 
-    /// The largest difference that is a tie, for corners that range from `low` to `high`. The first
-    /// term allows half an epsilon each for storing the corners and the centre. The second allows for
-    /// rounding in the subtractions, weights, products and sums, which grows with the corners' range.
     #[inline(always)]
-    fn slack<S: Simd>(low: S::f32s, high: S::f32s) -> S::f32s {
-        high.max(-low) * f32::EPSILON + (high - low) * (2.0 * f32::EPSILON)
+    fn on_pixel<S: Simd>(simd: S, window: Window<f64>, (weights, _): &Self::Weights) -> Sample<S> {
+        weights.of_pixel(simd, window)
+    }
+
+    #[inline(always)]
+    fn between<S: Simd>(simd: S, window: Window<f64>, (weights, scaled): &Self::Weights) -> Sample<S> {
+        /// The slack, relative to `sum(weight * |corner|)`. It allows for rounding in the stored
+        /// pixels, in the weights, products and sums, and in a few steps of the script that made the
+        /// image.
+        const TOLERANCE: f64 = 9.0 * f64::EPSILON;
+        weights.sample(inlined!(|at| {
+            let terms @ [a, b, c, d]: [S::f64s; 4] = window.terms(simd, at, weights.corners);
+            let bulk = sum(if SIGNED { [a.abs(), b.abs(), c.abs(), d.abs()] } else { terms });
+            let difference = sum(terms) - load::<S, S::f64s>(simd, window.centre, at);
+            let gap = Gap::<S, f64>::within(bulk * TOLERANCE, difference, window.steps(simd, at, *scaled));
+            // This saves negating the slack.
+            Gap { below: difference.simd_lt(bulk * -TOLERANCE), ..gap }
+        }))
     }
 }
 
@@ -134,142 +280,48 @@ impl Smoothed {
     pub fn floor(centre: f32) -> f32 {
         centre - Self::slack(centre)
     }
-}
 
-/// A vector of differences between samples and their centres.
-pub(super) struct Gap<S: Simd, T: Float> {
-    /// The difference that decides the bits. Its unit depends on the pixels and the weights.
-    difference: T::Vector<S>,
-    /// The largest `|difference|` that is a tie.
-    slack: T::Vector<S>,
-    at_least: <T::Vector<S> as SimdBase<S>>::Mask,
-    /// The difference in the unit of [`Sample::magnitudes`]. It is exactly 0 in a flat area.
-    d: T::Vector<S>,
-}
-
-impl<S: Simd, T: Float> Gap<S, T> {
+    /// The gap between `sample` and the vector of centres at `at`.
     #[inline(always)]
-    fn within(slack: T::Vector<S>, difference: T::Vector<S>, d: T::Vector<S>) -> Self {
-        Self { difference, slack, at_least: difference.simd_ge(-slack), d }
-    }
-
-    /// A gap with no slack, for a `difference` whose sign is exact. `difference` is `unit` times `d`.
-    #[inline(always)]
-    pub(super) fn exact(difference: T::Vector<S>, unit: f64) -> Self {
-        let slack = T::Vector::splat(difference.token(), T::default());
-        Self::within(slack, difference, difference * T::narrow(unit.recip()))
+    fn gap<S: Simd>(sample: S::f32s, window: Window<f32>, at: usize, gain: f32) -> Gap<S, f32> {
+        let simd = sample.token();
+        let (centre, floor): (S::f32s, S::f32s) =
+            (load(simd, window.centre, at), load(simd, window.floor, at));
+        let (difference, slack) = (sample - centre, centre - floor);
+        let d = difference.abs().simd_gt(slack).select(difference * gain, S::f32s::splat(simd, 0.0));
+        Gap { difference, slack, below: sample.simd_lt(floor), d }
     }
 }
 
-impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
-    /// Visits the samples of the run. `gap(at)` computes the vector that starts at position `at`, and
-    /// its `difference` must be `unit` times its `d`.
-    #[inline(always)]
-    pub(super) fn gaps<T: Float>(self, unit: f64, gap: impl Fn(usize) -> Gap<S, T>) {
-        let limit = T::narrow(self.threshold * unit);
-        let part = inlined!(|at| {
-            let Gap { difference, slack, at_least, d } = gap(at);
-            let (above, large) = (difference.simd_gt(slack), difference.abs().simd_gt(slack.max(limit)));
-            (Bits { at_least: flags(at_least), above: flags(above), large: flags(large) }, d)
-        });
-        let quarter = inlined!(|at| {
-            let (bits, d) = T::quarter(at, part);
-            (bits, d.abs())
-        });
-        self.each(inlined!(|at| Sample::from_quarters(inlined!(|k| quarter(at + k * S::f32s::LEN)))));
+impl Kind for &Smoothed {
+    type Pixel = f32;
+    type Weights = Weights<f32>;
+
+    fn pixels(&self) -> &Raster<f32> {
+        &self.pixels
     }
 
-    /// Sweeps a tap that falls on a pixel. Nothing is interpolated, so there is no slack.
-    #[inline(always)]
-    fn pixel<T: Float>(self, reals: &Reals<T>) {
-        let (simd, window, unit) =
-            (self.simd, Window::new(&reals.pixels, self.tap, &self.run), reals.scale.recip());
-        let vector = inlined!(|pixels, at| load::<S, T::Vector<S>>(simd, pixels, at));
-        self.gaps::<T>(
-            unit,
-            inlined!(|at| Gap::exact(vector(window.corners[0], at) - vector(window.centre, at), unit)),
-        );
+    fn floors(&self) -> &Raster<f32> {
+        &self.floors
+    }
+
+    fn weights(self, tap: &Tap, threshold: f64) -> Weights<f32> {
+        Weights::new(tap, tap.weights, tap.share, threshold)
     }
 
     #[inline(always)]
-    pub(super) fn singles(self, Singles { reals, slacks, .. }: &Singles) {
-        if self.tap.exact {
-            return self.pixel(reals);
-        }
-        let (simd, tap, window) = (self.simd, self.tap, Window::new(&reals.pixels, self.tap, &self.run));
-        let (weights, gain) = (tap.weights.map(f32::narrow), tap.share * reals.scale);
-        let gap = inlined!(|at, slack| {
-            let difference: S::f32s = window.steps(simd, at, weights);
-            Gap::<S, f32>::within(slack, difference, difference * gain as f32)
-        });
-        let mut weighted = (0..4).filter(|&k| tap.weights[k] > 0.0).map(|k| window.corners[k]);
-        if let [Some(first), second, None] = std::array::from_fn(|_| weighted.next()) {
-            // Only two pixels determine this sample, as when it lies on a row or a column. The corners
-            // that have no weight must not widen its slack.
-            let second = second.unwrap_or(window.centre);
-            self.gaps(
-                gain.recip(),
-                inlined!(|at| {
-                    let (a, b): (S::f32s, S::f32s) = (load(simd, first, at), load(simd, second, at));
-                    gap(at, Singles::slack::<S>(a.min(b), a.max(b)))
-                }),
-            );
-        } else {
-            let slacks = Window::new(slacks, tap, &self.run).corners[0];
-            self.gaps(gain.recip(), inlined!(|at| gap(at, load(simd, slacks, at))));
-        }
-    }
-
-    /// Sweeps float64 pixels. The slack is proportional to `sum(weight * |corner|)`. Unless the pixels
-    /// are `signed`, that sum is the sample itself, and costs nothing more.
-    #[inline(always)]
-    pub(super) fn doubles(self, reals: &Reals<f64>, signed: bool) {
-        /// The slack, relative to `sum(weight * |corner|)`. It allows for rounding in the stored
-        /// pixels, in the weights, products and sums, and in a few steps of the script that made the
-        /// image.
-        const TOLERANCE: f64 = 9.0 * f64::EPSILON;
-        if self.tap.exact {
-            return self.pixel(reals);
-        }
-        let (simd, tap, window) = (self.simd, self.tap, Window::new(&reals.pixels, self.tap, &self.run));
-        let (weights, gain) = (tap.weights, tap.share * reals.scale);
-        let scaled = weights.map(|weight| weight * gain);
-        let terms = inlined!(|at| window.terms::<S, S::f64s>(simd, at, weights));
-        let gap = inlined!(|at, bulk: S::f64s| {
-            let difference = sum(terms(at)) - load::<S, S::f64s>(simd, window.centre, at);
-            Gap::<S, f64>::within(bulk * TOLERANCE, difference, window.steps(simd, at, scaled))
-        });
-        if signed {
-            self.gaps(
-                gain.recip(),
-                inlined!(|at| {
-                    let [a, b, c, d] = terms(at);
-                    gap(at, sum([a.abs(), b.abs(), c.abs(), d.abs()]))
-                }),
-            );
-        } else {
-            self.gaps(gain.recip(), inlined!(|at| gap(at, sum(terms(at)))));
-        }
+    fn on_pixel<S: Simd>(simd: S, window: Window<f32>, weights: &Weights<f32>) -> Sample<S> {
+        weights.sample(inlined!(|at| Smoothed::gap::<S>(
+            load(simd, window.corners[0], at),
+            window,
+            at,
+            weights.gain
+        )))
     }
 
     #[inline(always)]
-    pub(super) fn smoothed(self, image: &Smoothed) {
-        let (simd, tap, window) = (self.simd, self.tap, Window::new(&image.pixels, self.tap, &self.run));
-        let floors = &image.floors[self.run.start..][..self.run.len()];
-        let (weights, unit) = (tap.weights.map(f32::narrow), tap.share.recip());
-        let gap = inlined!(|at, g: S::f32s| {
-            let (c, floor): (S::f32s, S::f32s) = (load(simd, window.centre, at), load(simd, floors, at));
-            let (difference, slack) = (g - c, c - floor);
-            let d = difference
-                .abs()
-                .simd_gt(slack)
-                .select(difference * tap.share as f32, S::f32s::splat(simd, 0.0));
-            Gap::<S, f32> { difference, slack, at_least: g.simd_ge(floor), d }
-        });
-        if tap.exact {
-            self.gaps(unit, inlined!(|at| gap(at, load(simd, window.corners[0], at))));
-        } else {
-            self.gaps(unit, inlined!(|at| gap(at, sum(window.terms(simd, at, weights)))));
-        }
+    fn between<S: Simd>(simd: S, window: Window<f32>, weights: &Weights<f32>) -> Sample<S> {
+        let sample = inlined!(|at| sum(window.terms(simd, at, weights.corners)));
+        weights.sample(inlined!(|at| Smoothed::gap::<S>(sample(at), window, at, weights.gain)))
     }
 }

@@ -1,24 +1,23 @@
 //! Interpolates a vector of samples and compares them with their centres, for each kind of pixel.
 //!
-//! To *sweep* a tap (one sample position of a ring) is to compute it at every pixel of a run (a range
-//! of consecutive positions in a raster). `d` is a sample minus its centre. A *tie* is a sample that
-//! counts as equal to its centre: exactly for integers, and within rounding error for floats.
+//! `d` is a sample minus its centre. A *tie* is a sample that counts as equal to its centre: exactly
+//! for integers, and within rounding error for floats.
 //!
-//! Every kind of pixel yields the same [`Sample`], so the rules and loops that use it are written once.
-//! Nothing here fuses a multiply with an add, because that would round differently from CPU to CPU.
+//! Every [`Kind`] of pixel yields the same [`Sample`], so the rules and loops that use it are written
+//! once. Nothing here fuses a multiply with an add, because that would round differently from CPU to
+//! CPU.
 
 mod floats;
 mod integers;
 
-use std::ops::Range;
-
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
-pub use floats::{Float, Reals, Singles, Smoothed};
+pub(super) use floats::{Doubles, Singles};
+pub use floats::{Float, Reals, Smoothed};
+pub(super) use integers::{Integers16, Integers37, Integers64};
 
-use super::flags::{Flags, weave};
-use super::patterns::RUN;
-use super::ring::Tap;
-use crate::image::{Offset, Raster, Rect};
+use super::ring::{Ring, Tap};
+use crate::image::{BLOCK, Raster, Rect};
 use crate::simd::inlined;
 
 /// A tile's pixels, converted to the form in which they are sampled.
@@ -29,7 +28,7 @@ pub enum Pixels {
     Integers37(Raster<f64>),
     /// Any other integers, minus the least value.
     Integers64(Raster<u64>),
-    Singles(Singles),
+    Singles(Reals<f32>),
     /// Float64 pixels. `signed` says whether any of them may be negative.
     Doubles {
         reals: Reals<f64>,
@@ -48,102 +47,124 @@ impl Pixels {
             Self::Integers16(pixels) => pixels.rect,
             Self::Integers64(pixels) => pixels.rect,
             Self::Integers37(pixels) => pixels.rect,
-            Self::Singles(singles) => singles.reals.pixels.rect,
+            Self::Singles(reals) => reals.pixels.rect,
             Self::Doubles { reals, .. } => reals.pixels.rect,
             Self::Smoothed(image) => image.pixels.rect,
         }
     }
+}
 
-    /// Prepares for taps with these [`Tap::steps`]. New pixels are ready for [`Tap::UPRIGHT`].
-    pub fn orient(&mut self, steps: [Offset; 2]) {
-        if let Self::Singles(singles) = self {
-            singles.orient(steps);
+/// Evaluates `$body` with `$kind` bound to the [`Kind`] that samples `$ring` from `$pixels`.
+macro_rules! with_kind {
+    ($pixels:expr, $ring:expr, $kind:ident => $body:expr) => {{
+        use $crate::kernels::lanes::*;
+        with_kind!(@ $pixels, $kind, $body;
+            Pixels::Integers16(pixels) if $ring.steps[1] == [0, 1] => Integers16::<true>(pixels),
+            Pixels::Integers16(pixels) => Integers16::<false>(pixels),
+            Pixels::Integers37(pixels) => Integers37(pixels),
+            Pixels::Integers64(pixels) => Integers64(pixels),
+            Pixels::Singles(reals) => Singles(reals),
+            Pixels::Doubles { reals, signed: true } => Doubles::<true>(reals),
+            Pixels::Doubles { reals, signed: false } => Doubles::<false>(reals),
+            Pixels::Smoothed(image) => image)
+    }};
+    (@ $pixels:expr, $kind:ident, $body:expr; $($pattern:pat $(if $guard:expr)? => $value:expr),*) => {
+        match $pixels {
+            $($pattern $(if $guard)? => {
+                let $kind = $value;
+                $body
+            })*
         }
+    };
+}
+pub(super) use with_kind;
+
+/// How one form of [`Pixels`] is sampled.
+pub(super) trait Kind: Copy {
+    type Pixel: Pod;
+    /// A tap's weights and limits, converted to the types of the lanes.
+    type Weights;
+
+    fn pixels(&self) -> &Raster<Self::Pixel>;
+
+    /// For each pixel, the least value that ties with it, if this kind stores such values.
+    fn floors(&self) -> &Raster<Self::Pixel> {
+        self.pixels()
     }
 
-    /// How many rounds of weaving a sample's bits have been through: see [`super::flags`].
-    pub fn rounds(&self) -> u32 {
-        match self {
-            Self::Integers16(_) => 1,
-            Self::Singles(_) | Self::Smoothed(_) => 2,
-            Self::Integers37(_) | Self::Integers64(_) | Self::Doubles { .. } => 3,
-        }
-    }
-
-    /// Whether the four vectors of [`Sample::magnitudes`] hold the even and the odd pixels of the first
-    /// half, and then those of the second half. Otherwise the pixels are in order.
-    pub fn alternates(&self) -> bool {
-        matches!(self, Self::Integers16(_))
-    }
-
-    /// Computes `tap` at every position of `run`, and passes each vector of samples to `visit`. `run`
-    /// must be a whole number of blocks, and at most [`RUN`] long. `threshold` is for [`Bits::large`].
+    /// For a block of quads, writes the part of the tolerance that all taps share, if there is one.
     #[inline(always)]
-    pub fn sweep<S: Simd>(
-        &self,
-        simd: S,
-        tap: &Tap,
-        threshold: f64,
-        run: Range<usize>,
-        visit: impl Visit<S>,
-    ) {
-        let sweep = Sweep { simd, tap, threshold, run, visit };
-        match self {
-            Self::Integers16(pixels) => sweep.integers16(pixels),
-            Self::Integers37(pixels) => sweep.integers37(pixels),
-            Self::Integers64(pixels) => sweep.integers64(pixels),
-            Self::Singles(singles) => sweep.singles(singles),
-            Self::Doubles { reals, signed } => sweep.doubles(reals, *signed),
-            Self::Smoothed(image) => sweep.smoothed(image),
-        }
+    fn write_slacks<S: Simd>(_: S, _corners: [&[Self::Pixel]; 4], _slacks: &mut [Self::Pixel]) {}
+
+    /// `threshold` is for [`Bits::large`].
+    fn weights(self, tap: &Tap, threshold: f64) -> Self::Weights;
+
+    /// The sample of a tap that falls on its top left corner. This must be `#[inline(always)]`.
+    fn on_pixel<S: Simd>(simd: S, window: Window<Self::Pixel>, weights: &Self::Weights) -> Sample<S>;
+
+    /// The sample of any other tap. This too must be `#[inline(always)]`.
+    fn between<S: Simd>(simd: S, window: Window<Self::Pixel>, weights: &Self::Weights) -> Sample<S>;
+
+    /// Puts the pixels of [`Sample::magnitudes`] in order.
+    #[inline(always)]
+    fn in_order<S: Simd>(magnitudes: [S::f32s; 4]) -> [S::f32s; 4] {
+        magnitudes
     }
 }
 
-/// A callback that takes a position, counted from the start of the run, and the samples that start
-/// there.
-pub trait Visit<S: Simd>: FnMut(usize, Sample<S>) {}
-impl<S: Simd, F: FnMut(usize, Sample<S>)> Visit<S> for F {}
-
-/// The arguments of [`Pixels::sweep`]. It has a method for each kind of pixel.
-struct Sweep<'a, S, F> {
-    simd: S,
-    tap: &'a Tap,
-    threshold: f64,
-    run: Range<usize>,
-    visit: F,
+/// What one [`Sample`] is computed from. At each index, `centre` holds a pixel and `corners` hold its
+/// tap's quad: the top left, top right, bottom left and bottom right corners.
+#[derive(Clone, Copy)]
+pub(super) struct Window<'a, T> {
+    pub centre: &'a [T],
+    /// The centres' [`Kind::floors`].
+    pub floor: &'a [T],
+    pub corners: [&'a [T]; 4],
+    /// What [`Kind::write_slacks`] gives. Only [`Sample::bits`] depend on it.
+    pub slack: &'a [T],
 }
 
-impl<S: Simd, F: Visit<S>> Sweep<'_, S, F> {
+/// The distances from a quad's top left corner to each of its corners.
+pub(super) fn corner_distances<T: Pod>(pixels: &Raster<T>, ring: &Ring) -> [usize; 4] {
+    let [down, right] = ring.steps.map(|step| pixels.distance(step) as usize);
+    [0, right, down, down + right]
+}
+
+/// A copy of some pixels that all the taps of a ring share. The compiler keeps it in registers or, where
+/// those run out, in memory that is aligned and so quick to load.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Held<T>(pub [T; BLOCK]);
+
+impl<T: Pod> Held<T> {
+    /// Copies at most a block of `values`.
     #[inline(always)]
-    fn each(mut self, sample: impl Fn(usize) -> Sample<S>) {
-        // In this form the compiler sees that every load is within bounds.
-        let (len, mut at) = (self.run.len(), 0);
-        while at < RUN && at + S::u8s::LEN <= len {
-            (self.visit)(at, sample(at));
-            at += S::u8s::LEN;
-        }
+    pub fn new(values: &[T]) -> Self {
+        let mut held = Self([T::zeroed(); BLOCK]);
+        held.0[..values.len()].copy_from_slice(values);
+        held
     }
 }
 
 /// The comparisons that rules can use, of the difference `d` between a sample and its centre. A tie
-/// counts as `d = 0`.
+/// counts as `d = 0`. Each is a vector's mask, or a number with a bit for each pixel.
 #[derive(Clone, Copy)]
-pub struct Bits<S: Simd> {
-    /// `d >= 0`.
-    pub at_least: Flags<S>,
+pub struct Bits<M = u64> {
+    /// `d < 0`.
+    pub below: M,
     /// `d > 0`.
-    pub above: Flags<S>,
+    pub above: M,
     /// `|d|` is above the threshold.
-    pub large: Flags<S>,
+    pub large: M,
 }
 
-impl<S: Simd> Bits<S> {
+impl<M> Bits<M> {
     #[inline(always)]
-    fn weave<const BYTES: usize>(self, other: Self) -> Self {
-        Self {
-            at_least: weave::<S, BYTES>(self.at_least, other.at_least),
-            above: weave::<S, BYTES>(self.above, other.above),
-            large: weave::<S, BYTES>(self.large, other.large),
+    fn join<N>(self, other: Self, f: impl Fn(M, M) -> N) -> Bits<N> {
+        Bits {
+            below: f(self.below, other.below),
+            above: f(self.above, other.above),
+            large: f(self.large, other.large),
         }
     }
 }
@@ -151,26 +172,27 @@ impl<S: Simd> Bits<S> {
 /// One tap's results at as many consecutive pixels as a vector has bytes. Once this is inlined, the
 /// compiler drops the work for any field that goes unused.
 #[derive(Clone, Copy)]
-pub struct Sample<S: Simd> {
-    pub bits: Bits<S>,
-    /// `|d|`.
+pub(super) struct Sample<S: Simd> {
+    pub bits: Bits,
+    /// `|d|`, with the pixels in any order: see [`Kind::in_order`].
     pub magnitudes: [S::f32s; 4],
 }
 
 impl<S: Simd> Sample<S> {
-    /// Joins two halves. `half(k)` gives a half's bits, in 16-bit lanes, and its magnitudes.
+    /// Joins two halves. `half(k)` gives a half's bits and its magnitudes.
     #[inline(always)]
-    fn from_halves(half: impl Fn(usize) -> (Bits<S>, [S::f32s; 2])) -> Self {
+    fn from_halves(half: impl Fn(usize) -> (Bits<S::mask16s>, [S::f32s; 2])) -> Self {
         let ((first, [a, b]), (second, [c, d])) = (half(0), half(1));
-        Self { bits: first.weave::<1>(second), magnitudes: [a, b, c, d] }
+        let bits = first.join(second, inlined!(|low: S::mask16s, high| low.narrow(high).to_bitmask()));
+        Self { bits, magnitudes: [a, b, c, d] }
     }
 
-    /// Joins four quarters. `quarter(k)` gives a quarter's bits, in 32-bit lanes, and its magnitudes.
+    /// Joins four quarters. `quarter(k)` gives a quarter's bits and its magnitudes.
     #[inline(always)]
-    fn from_quarters(quarter: impl Fn(usize) -> (Bits<S>, S::f32s)) -> Self {
+    fn from_quarters(quarter: impl Fn(usize) -> (Bits<S::mask32s>, S::f32s)) -> Self {
         Self::from_halves(inlined!(|half| {
             let ((first, a), (second, b)) = (quarter(2 * half), quarter(2 * half + 1));
-            (first.weave::<2>(second), [a, b])
+            (first.join(second, inlined!(|low: S::mask32s, high| low.narrow(high))), [a, b])
         }))
     }
 }

@@ -166,13 +166,12 @@ impl Brick {
     /// The codes of `own`, for a ring whose rows and columns run along these two axes of the volume.
     pub fn codes<T: Code>(
         &self,
-        pixels: &mut Pixels,
+        pixels: &Pixels,
         (ring, axes): (&Ring, [usize; 2]),
         method: Method,
         own: Cuboid,
     ) -> Result<Raster<T>> {
         let steps = axes.map(|axis| [[self.bounds.rect.height() as isize, 0], [1, 0], [0, 1]][axis]);
-        pixels.orient(steps);
-        sampling::codes(pixels, &ring.along(steps), AtLeast, method, self.span(own)).map(|[codes]| codes)
+        sampling::codes(pixels, &ring.along(steps), AtLeast, method, self.span(own))
     }
 }

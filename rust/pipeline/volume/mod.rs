@@ -137,7 +137,7 @@ impl Top {
     ) -> Result<Tally> {
         let (layers, flat, len) = (Grid([grid[0], 1]), Grid([grid[1], grid[2]]), self.layout.counts);
         let add = |tally: &mut Tally, brick: &Brick| {
-            let mut pixels = brick.pixels(volume, workers)?;
+            let pixels = brick.pixels(volume, workers)?;
             for (scale, frame) in self.scales.iter().zip(frames.chunks(2)) {
                 let (own, coded) = (brick.own(scale.margins), brick.coded(scale.margins)?);
                 if std::ptr::eq(scale, self.widest()) {
@@ -151,7 +151,7 @@ impl Top {
                 with_code!(self.method.largest_code(scale.planes[0].0.points()) + 1, Code => {
                     for (axes, plane) in PLANES.iter().zip(&scale.planes) {
                         workers.check()?;
-                        let codes = self.bins::<Code>(brick, &mut pixels, scale, (&plane.0, axes.0), coded.as_ref())?;
+                        let codes = self.bins::<Code>(brick, &pixels, scale, (&plane.0, axes.0), coded.as_ref())?;
                         for (layer, slices) in layers.meeting(frame[1], Rect::new(own.slices(), 0..1)) {
                             for (index, cell) in flat.meeting(frame[0], own.rect) {
                                 let counts = &mut tally.counts[(layer * flat.cells() + index) * len..][plane.1];
@@ -186,7 +186,7 @@ impl Top {
     ) -> Result<Vec<Outcome>> {
         let ledger = Ledger::new(self.finisher(), bodies.iter().map(|body| (body.key, body.voxels)), out)?;
         let add = |(): &mut (), brick: &Brick| {
-            let (mut pixels, labels) = (brick.pixels(volume, workers)?, brick.copy(labels)?);
+            let (pixels, labels) = (brick.pixels(volume, workers)?, brick.copy(labels)?);
             let labels = Plane::packed(&labels.0, brick.rect, labels.1);
             let areas = |own: Cuboid| own.slices().map(move |z| own.rect.shift(brick.shift(z)));
             ledger.count(&labels, areas(brick.core), brick.rect, |members| {
@@ -198,8 +198,7 @@ impl Top {
                     }
                     for (axes, (ring, table)) in PLANES.iter().zip(&scale.planes) {
                         workers.check()?;
-                        let codes =
-                            self.bins::<u32>(brick, &mut pixels, scale, (ring, axes.0), Some(&coded))?;
+                        let codes = self.bins::<u32>(brick, &pixels, scale, (ring, axes.0), Some(&coded))?;
                         Votes::of_codes(*table, &codes, whole).try_for_each(|votes| members.add(votes?))?;
                     }
                 }
@@ -219,7 +218,7 @@ impl Top {
     fn bins<T: Code>(
         &self,
         brick: &Brick,
-        pixels: &mut Pixels,
+        pixels: &Pixels,
         scale: &Scale,
         ring: (&Ring, [usize; 2]),
         coded: Option<&Raster<u8>>,
