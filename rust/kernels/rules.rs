@@ -98,12 +98,12 @@ impl Rule<2> for Beyond {
 
     #[inline(always)]
     fn pick(sample: Bits) -> [u64; 2] {
-        [sample.large, sample.below]
+        [sample.large, sample.negative]
     }
 
     #[inline(always)]
-    fn combine<V: Logic>(self, [large, below]: [V; 2]) -> [V; 2] {
-        [large & !below, large & below]
+    fn combine<V: Logic>(self, [large, negative]: [V; 2]) -> [V; 2] {
+        [large & !negative, large & negative]
     }
 }
 

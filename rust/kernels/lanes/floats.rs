@@ -130,7 +130,15 @@ impl<T: Float> Weights<T> {
         let part = inlined!(|at| {
             let Gap { difference, slack, below, d } = gap(at);
             let large = difference.abs().simd_gt(slack.max(self.limit));
-            (Bits { below, above: difference.simd_gt(slack), large }, d)
+            (
+                Bits {
+                    below,
+                    above: difference.simd_gt(slack),
+                    large,
+                    negative: difference.simd_lt(T::default()),
+                },
+                d,
+            )
         });
         Sample::from_quarters(inlined!(|k| {
             let (bits, d) = T::quarter::<S>(k * S::f32s::LEN, part);

@@ -57,6 +57,7 @@ impl<const ADJACENT: bool> Kind for Integers16<'_, ADJACENT> {
             let magnitude = (g.max(c) - g.min(c)).cast_unsigned();
             let bits = Bits {
                 below: g.simd_lt(c),
+                negative: g.simd_lt(c),
                 above: g.simd_gt(c),
                 large: magnitude.simd_gt(weights.limit as u16),
             };
@@ -93,6 +94,7 @@ impl<const ADJACENT: bool> Kind for Integers16<'_, ADJACENT> {
             let limit = S::i32s::splat(simd, weights.limit);
             let bits = Bits {
                 below: upper_halves::<S>(even, odd).simd_lt(0),
+                negative: upper_halves::<S>(even, odd).simd_lt(0),
                 above: upper_halves::<S>(-even, -odd).simd_lt(0),
                 large: upper_halves::<S>(limit - even.abs(), limit - odd.abs()).simd_lt(0),
             };

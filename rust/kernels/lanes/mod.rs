@@ -156,6 +156,8 @@ pub struct Bits<M = u64> {
     pub above: M,
     /// `|d|` is above the threshold.
     pub large: M,
+    /// `d < 0`, where `|d|` is large. It needs no tolerance, and so costs less than [`Self::below`].
+    pub negative: M,
 }
 
 impl<M> Bits<M> {
@@ -165,6 +167,7 @@ impl<M> Bits<M> {
             below: f(self.below, other.below),
             above: f(self.above, other.above),
             large: f(self.large, other.large),
+            negative: f(self.negative, other.negative),
         }
     }
 }
