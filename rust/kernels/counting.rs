@@ -22,7 +22,7 @@ pub fn histogram_of_areas<T: Code>(codes: &Raster<T>, areas: &[Rect], counts: &m
     let (levels, side) = (counts.len(), counts.len() + 1);
     let pixels: usize = areas.iter().map(|area| area.area()).sum();
     // Converting to planes, and decoding them, costs as much as a few more bins.
-    if levels <= u8::MAX.into() && populations::pays(levels + 32, [pixels], pixels * 3 / 4) {
+    if levels <= u8::MAX.into() && populations::pays(levels + 32, [pixels], pixels * 5 / 8) {
         let planes = packed_planes(codes, areas, digits_of(levels))?;
         return populations::histogram(&planes, planes.area, counts);
     }

@@ -25,7 +25,7 @@ pub fn pays(bins: usize, spans: impl IntoIterator<Item = usize>, increments: usi
     }
     let bytes = dispatch!(level(), simd => bytes(simd));
     // These are tenths of a cycle. Of x86's instruction sets, only AVX-512 counts ones directly.
-    let (each, total, increment) = (if bytes == BLOCK { 9 } else { 22 }, 25, 15);
+    let (each, total, increment) = (if bytes == BLOCK { 9 } else { 30 }, 25, 15);
     let vectors = spans.into_iter().map(|span| span.div_ceil(8 * bytes));
     bins.saturating_mul(vectors.map(|vectors| each * vectors + total * vectors.div_ceil(VECTORS)).sum())
         <= increment * increments

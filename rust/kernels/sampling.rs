@@ -122,7 +122,12 @@ fn visit<S: Simd, K: Kind, R: Rule<N>, const N: usize, const ON_PIXEL: bool>(
         let held = inlined!(|k: usize| Held::new(&quads[k][index]));
         let ([a, b, c, d], mut slack, block) =
             ([held(0), held(1), held(2), held(3)], held(0), blocks.start + index);
-        K::write_slacks(simd, [&a.0, &b.0, &c.0, &d.0], &mut slack.0);
+        // Narrow vectors of wide pixels seldom cross a cache line, so a copy would not repay its cost.
+        let [a, b, c, d] = match size_of::<K::Pixel>() == 8 && n < BLOCK {
+            true => [&quads[0][index], &quads[1][index], &quads[2][index], &quads[3][index]],
+            false => [&a.0, &b.0, &c.0, &d.0],
+        };
+        K::write_slacks(simd, [a, b, c, d], &mut slack.0);
         for Visitor { to_centre, to_word, weights, .. } in visitors {
             // With 32 bits the end of the range cannot overflow, which saves a check.
             let centre = ((block * BLOCK) as u32).wrapping_add(*to_centre) as usize;
@@ -130,7 +135,7 @@ fn visit<S: Simd, K: Kind, R: Rule<N>, const N: usize, const ON_PIXEL: bool>(
             let (mut bits, word) = ([0; N], block.wrapping_add(*to_word));
             for vector in 0..BLOCK / n {
                 let at = vector * n;
-                let corners = [&a.0[at..], &b.0[at..], &c.0[at..], &d.0[at..]];
+                let corners = [&a[at..], &b[at..], &c[at..], &d[at..]];
                 let window =
                     Window { centre: &centre[at..], floor: &floor[at..], corners, slack: &slack.0[at..] };
                 let sample = if ON_PIXEL {
