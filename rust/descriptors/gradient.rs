@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::kernels::magnitudes::relative_patterns;
-use crate::kernels::patterns::uniform;
+use crate::kernels::magnitudes::relative_codes;
+use crate::kernels::patterns::Method::Uniform;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::pipeline::{Counter, Descriptor, Layout, Names, Statistics, Table, Tile};
 
@@ -39,7 +39,7 @@ impl Descriptor for Gradient {
     fn count(&self, tile: &Tile, _: &Statistics, counter: &mut Counter) -> Result<()> {
         for (ring, table) in &self.rings {
             tile.check()?;
-            let mut codes = uniform(&relative_patterns(tile.pixels()?, ring, tile.area(ring.margin()))?)?;
+            let mut codes = relative_codes(tile.pixels()?, ring, Uniform, tile.area(ring.margin()))?.planes;
             counter.histogram_of_planes(*table, &mut codes)?;
         }
         Ok(())

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::image::Offset;
+use crate::kernels::bit_planes::BitPlanes;
 use crate::kernels::fractions::sign_of_sum;
-use crate::kernels::planes::Planes;
 use crate::kernels::ring::{Ring, Rings, samples};
 use crate::kernels::rules::{Above, AtLeast, Magnitude, lowered};
 use crate::pipeline::{
@@ -72,7 +72,7 @@ impl Descriptor for Sorted {
     fn count(&self, tile: &Tile, statistics: &Statistics, counter: &mut Counter) -> Result<()> {
         let pixels = tile.pixels()?;
         for Scale { ring, signs, magnitudes } in &self.scales {
-            let mut add = |table: Table, mut codes: Planes| match &self.offsets {
+            let mut add = |table: Table, mut codes: BitPlanes| match &self.offsets {
                 Some(offsets) => counter.pairs_of_planes(table, &mut codes, ring.points() + 2, offsets),
                 None => counter.histogram_of_planes(table, &mut codes),
             };

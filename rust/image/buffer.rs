@@ -12,11 +12,11 @@ use crate::error::{Error, Result};
 /// every 4 kB, which can take as long as the work on it.
 const KEPT_BYTES: usize = 24 << 20;
 /// A buffer larger than this is freed and not kept. This size holds a tile of float64 and its halo.
-const SPARE_BYTES: usize = 1 << 20;
+const LARGEST_KEPT_BYTES: usize = 1 << 20;
 /// No buffer is smaller than this. Small ones are then all alike, and any spare one will do.
 const LEAST_BYTES: usize = 16 << 10;
 /// A thread keeps at most this many spare buffers, so that finding one stays quick.
-const SPARES: usize = 128;
+const MOST_KEPT: usize = 128;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -75,14 +75,14 @@ impl<T: Pod> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         let lines = std::mem::take(&mut self.lines);
-        if size_of_val(&lines[..]) <= SPARE_BYTES {
+        if size_of_val(&lines[..]) <= LARGEST_KEPT_BYTES {
             SPARE.with_borrow_mut(|(spare, bytes)| {
                 *bytes += size_of_val(&lines[..]);
                 match size_of_val(&lines[..]) {
                     LEAST_BYTES => spare.push(lines),
                     _ => spare.insert(spare.partition_point(|other| other.len() >= lines.len()), lines),
                 }
-                while *bytes > KEPT_BYTES || spare.len() > SPARES {
+                while *bytes > KEPT_BYTES || spare.len() > MOST_KEPT {
                     *bytes -= spare.pop().map_or(0, |smallest| size_of_val(&smallest[..]));
                 }
             });

@@ -17,6 +17,6 @@ pub use item::{Item, Label, Mask};
 pub use padding::{Border, Patch};
 pub use pixel::{Dtype, Value, float_key};
 pub use plane::Plane;
-pub use raster::{BLOCK, Raster, pitch, runs, write_row};
+pub use raster::{ANY_LENGTH, BLOCK, Raster, pitch, runs, write_row};
 pub use rect::{Offset, Rect};
 pub use stack::{Cuboid, Stack};

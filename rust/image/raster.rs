@@ -12,11 +12,15 @@ use crate::simd::{inlined, vectorized};
 /// Kernels work in whole blocks of this many pixels: the bytes of the widest vector.
 pub const BLOCK: usize = 64;
 
+/// The `longest` of [`runs`] that need not be cut.
+pub const ANY_LENGTH: usize = usize::MAX / 2;
+
 /// One value for each pixel of `rect`, addressed by the image's own coordinates.
 ///
 /// Rows follow one another without a gap, so a neighbour lies at a constant distance in the slice
-/// and a kernel can run across row ends. Spare blocks at the end let it overshoot: no kernel needs
-/// a scalar tail. There is one before the start too, which only [`Self::with_lead`] shows.
+/// and a kernel can run across row ends. No kernel needs a scalar tail, because two spare blocks follow
+/// the values: a run overshoots by up to one block, and the quads that it samples by another. One more
+/// comes before the values, and only [`Self::with_lead`] shows it.
 pub struct Raster<T> {
     values: Buffer<T>,
     pub rect: Rect,
@@ -118,8 +122,8 @@ impl<T: Pod> Raster<T> {
 }
 
 /// Cuts `area` into runs, in ascending order. A run is a range of positions in a raster of `rect` that a
-/// kernel processes in one go. It is a whole number of blocks, and at most `longest` long. Runs cover
-/// `area`, and may also include pixels outside it.
+/// kernel processes in one go. It is a whole number of blocks, as `longest` must be, and no longer than
+/// that. Runs cover `area`, and may also include pixels outside it.
 pub fn runs(rect: Rect, area: Rect, longest: usize) -> impl Iterator<Item = Range<usize>> {
     let (stride, width, height) = (rect.width(), area.width(), area.height());
     let (spans, len) = match area.is_empty() {

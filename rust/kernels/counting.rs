@@ -5,8 +5,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u16x16, u32x16};
 
-use super::planes::{Planes, digits_of};
-use super::populations;
+use super::bit_planes::{BitPlanes, digits_of};
+use super::populations::{self, DECODING, paired_increments};
 use super::tally::{GROUP, TABLE, add, copies, groups, in_batches, increment_within, joint};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Code, Offset, Raster, Rect};
@@ -21,8 +21,10 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
 pub fn histogram_of_areas<T: Code>(codes: &Raster<T>, areas: &[Rect], counts: &mut [u64]) -> Result<()> {
     let (levels, side) = (counts.len(), counts.len() + 1);
     let pixels: usize = areas.iter().map(|area| area.area()).sum();
-    // Converting to planes, and decoding them, costs as much as a few more bins.
-    if levels <= u8::MAX.into() && populations::pays(levels + 32, [pixels], pixels * 5 / 8) {
+    // Converting the codes to planes costs as much again as decoding them.
+    if levels <= u8::MAX.into()
+        && populations::pays(levels + 2 * DECODING, [pixels], paired_increments(pixels))
+    {
         let planes = packed_planes(codes, areas, digits_of(levels))?;
         return populations::histogram(&planes, planes.area, counts);
     }
@@ -72,7 +74,7 @@ pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u32>, area: Rect, c
 }
 
 /// The codes of `areas`, which must fit a byte, as one long row of planes.
-fn packed_planes<T: Code>(codes: &Raster<T>, areas: &[Rect], digits: usize) -> Result<Planes> {
+fn packed_planes<T: Code>(codes: &Raster<T>, areas: &[Rect], digits: usize) -> Result<BitPlanes> {
     #[inline(always)]
     fn narrow<T: Code>(codes: &[T], bytes: &mut [u8]) {
         for (bytes, codes) in bytes.as_chunks_mut::<BLOCK>().0.iter_mut().zip(codes.as_chunks::<BLOCK>().0) {
@@ -80,7 +82,7 @@ fn packed_planes<T: Code>(codes: &Raster<T>, areas: &[Rect], digits: usize) -> R
         }
     }
     let row = Rect::of_shape([1, areas.iter().map(|area| area.area()).sum()]);
-    let (mut planes, mut bytes) = (Planes::new(digits, row, row)?, Buffer::new(row.width() + 8 * BLOCK)?);
+    let (mut planes, mut bytes) = (BitPlanes::new(digits, row, row)?, Buffer::new(row.width() + 8 * BLOCK)?);
     let (values, bytes, mut filled) = (&codes[..], &mut bytes[..], 0);
     vectorized(inlined!(|| for area in areas {
         for y in area.rows() {

@@ -11,7 +11,7 @@ use std::f64::consts::PI;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::planes::{Planes, word_of_comparisons};
+use super::bit_planes::{BitPlanes, word_of_comparisons};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Plane, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
@@ -152,7 +152,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Writes the strip's patterns, a word for each row, to each plane from word `first` on.
-    pub fn write_patterns(&self, patterns: &mut Planes, first: usize) -> Result<()> {
+    pub fn write_patterns(&self, patterns: &mut BitPlanes, first: usize) -> Result<()> {
         let (mut floors, (words, stride)) = (Buffer::<Row>::new(self.area.height())?, patterns.words_mut());
         let tolerant = self.float && self.circle.tolerant;
         let [relative, absolute] = if tolerant { [TOLERANCE, 4.0 * f64::from_bits(1)] } else { [0.0; 2] };

@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::error::{Result, try_array};
-use crate::image::{Offset, Raster, Rect};
+use crate::image::{ANY_LENGTH, Offset, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
 
 /// A one-dimensional filter. It is symmetric about its centre, or antisymmetric if it is a first
@@ -76,7 +76,7 @@ fn along<const FIRST: usize, const N: usize>(
     step: Offset,
 ) -> Result<[Raster<f32>; N]> {
     let (mut results, step) = (try_array(|| Raster::new(image.rect))?, image.distance(step));
-    dispatch!(level(), simd => for run in image.runs(area, usize::MAX / 2) {
+    dispatch!(level(), simd => for run in image.runs(area, ANY_LENGTH) {
         let line = |k: isize| &image[run.start.wrapping_add_signed(k * step)..];
         apply::<_, FIRST, N>(simd, filters, line, results.each_mut().map(|result| &mut result[run.clone()]));
     });

@@ -6,20 +6,20 @@ use bytemuck::Pod;
 
 use super::ring::{Place, Ring, Tap};
 use crate::error::Result;
-use crate::image::{Raster, Rect};
+use crate::image::{ANY_LENGTH, Raster, Rect};
 use crate::simd::{inlined, vectorized};
 
 /// The slices that one tap reads for a run of pixels. At each index, `centre` holds a pixel and
 /// `corners` hold the four pixels that its sample is interpolated from.
 #[derive(Clone, Copy)]
-struct Window<'a> {
+struct Lines<'a> {
     centre: &'a [f32],
     corners: [&'a [f32]; 4],
     weights: [f32; 4],
     share: f32,
 }
 
-impl<'a> Window<'a> {
+impl<'a> Lines<'a> {
     fn new(image: &'a Raster<f32>, tap: &Tap, run: &Range<usize>) -> Self {
         let first = run.start.wrapping_add_signed(image.distance(tap.corner));
         let (down, right) = if tap.place == Place::Pixel { (0, 0) } else { (image.rect.width(), 1) };
@@ -56,19 +56,19 @@ pub(super) fn sum<V: Add<Output = V>>([a, b, c, d]: [V; 4]) -> V {
 /// because its weight would be left out.
 pub fn interpolated(image: &Raster<f32>, tap: &Tap, area: Rect) -> Result<Raster<f32>> {
     #[inline(always)]
-    fn fill(window: Window, values: &mut [f32]) {
-        let window = window.first(values.len());
+    fn fill(lines: Lines, values: &mut [f32]) {
+        let lines = lines.first(values.len());
         for at in 0..values.len() {
-            values[at] = window.sample(at);
+            values[at] = lines.sample(at);
         }
     }
     let mut values = Raster::new(image.rect)?;
-    for run in image.runs(area, usize::MAX / 2) {
-        let (window, values) = (Window::new(image, tap, &run), &mut values[run]);
+    for run in image.runs(area, ANY_LENGTH) {
+        let (lines, values) = (Lines::new(image, tap, &run), &mut values[run]);
         vectorized(inlined!(|| if tap.place == Place::Pixel {
-            values.copy_from_slice(&window.corners[0][..values.len()])
+            values.copy_from_slice(&lines.corners[0][..values.len()])
         } else {
-            fill(window, values)
+            fill(lines, values)
         }));
     }
     Ok(values)
@@ -85,27 +85,27 @@ pub fn map_ring<A: Pod, B: Pod>(
 ) -> Result<(Raster<A>, Raster<B>)> {
     /// The even taps fall on pixels. With that known, all eight samples stay in registers.
     #[inline(always)]
-    fn apply<A, B>(windows: [Window; 8], a: &mut [A], b: &mut [B], f: impl Fn(f32, [f32; 8]) -> (A, B)) {
-        let (len, mut windows) = (a.len(), windows);
-        for window in &mut windows {
-            *window = window.first(len);
+    fn apply<A, B>(taps: [Lines; 8], a: &mut [A], b: &mut [B], f: impl Fn(f32, [f32; 8]) -> (A, B)) {
+        let (len, mut taps) = (a.len(), taps);
+        for lines in &mut taps {
+            *lines = lines.first(len);
         }
         let b = &mut b[..len];
         for at in 0..len {
-            let (centre, mut d) = (windows[0].centre[at], [0.0; 8]);
+            let (centre, mut d) = (taps[0].centre[at], [0.0; 8]);
             for p in [0, 2, 4, 6] {
-                d[p] = windows[p].corners[0][at] - centre;
-                d[p + 1] = (windows[p + 1].sample(at) - centre) * windows[p + 1].share;
+                d[p] = taps[p].corners[0][at] - centre;
+                d[p + 1] = (taps[p + 1].sample(at) - centre) * taps[p + 1].share;
             }
             (a[at], b[at]) = f(centre, d);
         }
     }
     assert!(ring.points() == 8 && ring.radius.fract() == 0.0);
     let (mut a, mut b) = (Raster::new(image.rect)?, Raster::new(image.rect)?);
-    for run in image.runs(area, usize::MAX / 2) {
-        let windows = std::array::from_fn(|p| Window::new(image, &ring.taps[p], &run));
+    for run in image.runs(area, ANY_LENGTH) {
+        let taps = std::array::from_fn(|p| Lines::new(image, &ring.taps[p], &run));
         let (a, b) = (&mut a[run.clone()], &mut b[run]);
-        vectorized(inlined!(|| apply(windows, a, b, inlined!(|centre, d| f(centre, d)))));
+        vectorized(inlined!(|| apply(taps, a, b, inlined!(|centre, d| f(centre, d)))));
     }
     Ok((a, b))
 }

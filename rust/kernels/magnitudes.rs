@@ -8,12 +8,13 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::bit_planes::word_of_comparisons;
 use super::lanes::{Held, Kind, Pixels, Sample, Window, corner_distances, with_kind};
-use super::planes::{Planes, word_of_comparisons};
+use super::patterns::{Codes, Method};
 use super::ring::{Place, Ring};
 use super::rules::lowered;
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Raster, Rect};
+use crate::image::{ANY_LENGTH, BLOCK, Buffer, Raster, Rect};
 use crate::simd::{inlined, level, load, store};
 
 /// For each pixel of `area`, the sum of `|d|` round the ring.
@@ -21,7 +22,7 @@ pub fn sums(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
     let mut sums = Raster::new(pixels.rect())?;
     with_kind!(pixels, ring, kind => {
         let walk = Walk::new(kind, ring);
-        for run in sums.runs(area, usize::MAX / 2) {
+        for run in sums.runs(area, ANY_LENGTH) {
             let out = &mut sums[run.clone()];
             dispatch!(level(), simd => walk.write_sums(simd, run, out));
         }
@@ -29,19 +30,20 @@ pub fn sums(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Raster<f32>> {
     Ok(sums)
 }
 
-/// Returns patterns in which a sample's bit says whether its `|d|` reaches the mean `|d|` of that pixel's
-/// ring.
-pub fn relative_patterns(pixels: &Pixels, ring: &Ring, area: Rect) -> Result<Planes> {
-    let mut patterns = Planes::new(ring.points(), pixels.rect(), area)?;
-    let mut kept = Buffer::<f32>::new(ring.points() * BLOCK)?;
+/// Returns the codes of patterns in which a sample's bit says whether its `|d|` reaches the mean `|d|` of
+/// that pixel's ring.
+pub fn relative_codes(pixels: &Pixels, ring: &Ring, method: Method, area: Rect) -> Result<Codes> {
+    let mut codes = Codes::new(method, ring.points(), pixels.rect(), area)?;
+    let (mut patterns, mut kept) = (codes.scratch()?, Buffer::<[f32; BLOCK]>::new(ring.points())?);
     with_kind!(pixels, ring, kind => {
         let walk = Walk::new(kind, ring);
-        for (word, run) in patterns.runs(usize::MAX / 2) {
-            let ((words, stride), kept) = (patterns.words_mut(), kept.as_chunks_mut().0);
-            dispatch!(level(), simd => walk.compare_with_means(simd, run, kept, &mut words[word..], stride));
+        for (words, run) in codes.planes.runs(patterns.len * BLOCK) {
+            let (planes, stride) = patterns.words_mut();
+            dispatch!(level(), simd => walk.compare_with_means(simd, run, &mut kept, planes, stride));
+            codes.fill(words, &patterns);
         }
     });
-    Ok(patterns)
+    Ok(codes)
 }
 
 /// A walk round a ring.
@@ -85,6 +87,7 @@ impl<K: Kind> Walk<K> {
                 &pixels[start..start + S::u8s::LEN + 1]
             });
             let corners = [row(0), &row(0)[1..], row(1), &row(1)[1..]];
+            // The slack is a placeholder, since the bits go unused.
             let window = Window { centre: &centre.0, floor: &floor.0, corners, slack: &centre.0 };
             let Sample { magnitudes, .. } = if rows[0] == rows[1] {
                 K::on_pixel(simd, window, weights)

@@ -2,15 +2,17 @@
 //!
 //! A *pattern* has one bit for each sample of a ring. A [`Method`] maps it to a *code*, the number that
 //! is counted. A *run of ones* is a stretch of set bits round the ring, and a pattern is *uniform* if it
-//! has at most one. Patterns are held in [`Planes`], where digit `p` is the bit of sample `p`.
+//! has at most one. Patterns are held in [`BitPlanes`], where digit `p` is the bit of sample `p`.
+
+use std::ops::Range;
 
 use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::planes::{Planes, digits_of};
+use super::bit_planes::{BitPlanes, digits_of};
 use crate::error::Result;
-use crate::image::{Code, Raster};
+use crate::image::{ANY_LENGTH, BLOCK, Code, Raster, Rect};
 use crate::simd::{inlined, level, load, store, vectorized};
 
 /// The mappings from patterns to codes, named and numbered as in scikit-image.
@@ -44,37 +46,86 @@ impl Method {
     }
 }
 
-/// A raster of the patterns' codes. It is arbitrary outside their area.
-pub fn codes<T: Code>(patterns: &Planes, method: Method) -> Result<Raster<T>> {
-    let (points, digits) = (patterns.digits, digits_of(patterns.digits + 2));
-    match method {
-        Method::Default => patterns.numbers(0..points),
-        Method::Ror => {
-            let mut codes = patterns.numbers(0..points)?;
-            vectorized(inlined!(|| for run in codes.runs(patterns.area, usize::MAX / 2) {
-                least_rotations(&mut codes[run], points);
-            }));
-            Ok(codes)
-        }
-        Method::Uniform => uniform(patterns)?.numbers(0..digits),
-        Method::NriUniform => {
-            let counts = count_ones::<true>(patterns)?;
-            let mut codes = counts.numbers(0..digits)?;
-            let [one, points] = [1, points as u64].map(T::truncate);
-            // Code 0 has no ones. Then each length of a run of ones has `points` codes, one for each
-            // turn. The last two codes are for all ones and for the patterns that are not uniform.
-            codes.update(&counts.numbers(digits..2 * digits)?, move |ones: T, turn: T| {
-                let turn = if ones > points { one } else { turn.min(points.minus(one)) };
-                ones.min(points).max(one).minus(one) * points + turn + ones.min(one)
-            });
-            Ok(codes)
-        }
-    }
+/// Codes in bit planes, which are filled in from patterns a run at a time.
+pub struct Codes {
+    /// For `default` and `ror`, the patterns themselves. For `uniform`, the codes. For `nri_uniform`, the
+    /// `uniform` codes and then their turns: see [`count_ones`].
+    pub planes: BitPlanes,
+    method: Method,
+    points: usize,
 }
 
-/// The patterns' `uniform` codes. They have enough digits that all ones is no code.
-pub fn uniform(patterns: &Planes) -> Result<Planes> {
-    count_ones::<false>(patterns)
+/// The digits of a `uniform` code. The number with all of them set exceeds every code, so it can mark the
+/// pixels that have none.
+fn uniform_digits(points: usize) -> usize {
+    digits_of(points + 2)
+}
+
+impl Codes {
+    pub fn new(method: Method, points: usize, rect: Rect, area: Rect) -> Result<Self> {
+        let digits = match method {
+            Method::Default | Method::Ror => points,
+            Method::Uniform => uniform_digits(points),
+            Method::NriUniform => 2 * uniform_digits(points),
+        };
+        Ok(Self { planes: BitPlanes::new(digits, rect, area)?, method, points })
+    }
+
+    /// The codes of all these patterns.
+    pub fn of(patterns: &BitPlanes, method: Method) -> Result<Self> {
+        let mut codes = Self::new(method, patterns.digits, patterns.rect, patterns.area)?;
+        codes.fill(0..patterns.len, patterns);
+        Ok(codes)
+    }
+
+    /// Room for the patterns of one run. All the patterns of
+    /// a wide ring would take far more memory than their codes.
+    pub fn scratch(&self) -> Result<BitPlanes> {
+        const BITS: usize = 1 << 21;
+        let longest = BLOCK * (BITS / BLOCK / self.points).min(self.planes.len).max(1);
+        let row = Rect::of_shape([1, longest]);
+        BitPlanes::new(self.points, row, row)
+    }
+
+    /// Fills these `words` from the first words of `patterns`. Up to a vector of later words may be
+    /// overwritten.
+    pub fn fill(&mut self, words: Range<usize>, patterns: &BitPlanes) {
+        let (out, stride) = self.planes.words_mut();
+        let (out, len) = (&mut out[words.start..], words.len());
+        match self.method {
+            Method::Uniform => count_ones::<false>(patterns, len, out, stride),
+            Method::NriUniform => count_ones::<true>(patterns, len, out, stride),
+            _ => (0..self.points)
+                .for_each(|p| out[p * stride..][..len].copy_from_slice(&patterns.plane(p)[..len])),
+        }
+    }
+
+    /// A raster of the codes. It is arbitrary outside their area.
+    pub fn raster<T: Code>(&self) -> Result<Raster<T>> {
+        let Self { ref planes, method, points } = *self;
+        let digits = if method == Method::NriUniform { planes.digits / 2 } else { planes.digits };
+        let mut codes = planes.numbers(0..digits)?;
+        if method == Method::Ror {
+            vectorized(inlined!(|| for run in codes.runs(planes.area, ANY_LENGTH) {
+                least_rotations(&mut codes[run], points);
+            }));
+        } else if method == Method::NriUniform {
+            let [zero, one, points] = [0, 1, points as u64].map(T::truncate);
+            // Code 0 has no ones. Then each length of a run of ones has `points` codes, one for each
+            // turn. The last two codes are for all ones and for the patterns that are not uniform.
+            codes.update(&planes.numbers(digits..2 * digits)?, move |ones: T, turn: T| {
+                let turn = if ones < points {
+                    turn.min(points.minus(one))
+                } else if ones > points {
+                    one
+                } else {
+                    zero
+                };
+                ones.min(points).max(one).minus(one) * points + turn + ones.min(one)
+            });
+        }
+        Ok(codes)
+    }
 }
 
 /// Returns the codes of a raster that already holds a pattern in each pixel. `pattern` extracts the
@@ -85,39 +136,37 @@ pub fn codes_of_patterns<V: Pod, T: Code>(
     points: usize,
     method: Method,
 ) -> Result<Raster<T>> {
-    codes(&Planes::of_raster(values, values.rect, points, pattern)?, method)
+    Codes::of(&BitPlanes::of_raster(values, values.rect, points, pattern)?, method)?.raster()
 }
 
 /// Gives each uniform pattern its number of ones, and any other `points + 1`. With `TURNS`, as many digits
 /// again follow, for the pattern's *turn*: `points` less the bit at which its run of ones starts, or 0 if
-/// that is bit 0.
-fn count_ones<const TURNS: bool>(patterns: &Planes) -> Result<Planes> {
-    let digits = digits_of(patterns.digits + 2);
-    let mut counts = Planes::new(if TURNS { 2 * digits } else { digits }, patterns.rect, patterns.area)?;
+/// that is bit 0. The first `len` words are written, to planes that lie `stride` words apart in `out`.
+fn count_ones<const TURNS: bool>(patterns: &BitPlanes, len: usize, out: &mut [u64], stride: usize) {
     // With a constant number of digits, the counters stay in registers.
-    dispatch!(level(), simd => match digits {
-        ..=4 => count_in_digits::<_, 4, TURNS>(simd, patterns, digits, &mut counts),
-        5 => count_in_digits::<_, 5, TURNS>(simd, patterns, digits, &mut counts),
-        _ => count_in_digits::<_, 11, TURNS>(simd, patterns, digits, &mut counts),
+    dispatch!(level(), simd => match uniform_digits(patterns.digits) {
+        ..=4 => count_in_digits::<_, 4, TURNS>(simd, patterns, len, out, stride),
+        5 => count_in_digits::<_, 5, TURNS>(simd, patterns, len, out, stride),
+        _ => count_in_digits::<_, 11, TURNS>(simd, patterns, len, out, stride),
     });
-    Ok(counts)
 }
 
-/// `MOST` must be at least `digits`.
+/// The codes must have at most `MOST` digits.
 #[inline(always)]
 fn count_in_digits<S: Simd, const MOST: usize, const TURNS: bool>(
     simd: S,
-    patterns: &Planes,
-    digits: usize,
-    counts: &mut Planes,
+    patterns: &BitPlanes,
+    len: usize,
+    out: &mut [u64],
+    stride: usize,
 ) {
     let increment = inlined!(|counter: &mut [S::u64s; MOST], mut carry: S::u64s| for digit in counter {
         (*digit, carry) = (*digit ^ carry, *digit & carry);
     });
     let (zero, points) = (S::u64s::splat(simd, 0), patterns.digits);
-    let ((words, stride), (out, _)) = (patterns.words(), counts.words_mut());
-    for at in (0..patterns.len).step_by(S::u64s::LEN) {
-        let bit = inlined!(|p: usize| load::<S, S::u64s>(simd, words, p * stride + at));
+    let ((words, pattern_stride), digits) = (patterns.words(), uniform_digits(points));
+    for at in (0..len).step_by(S::u64s::LEN) {
+        let bit = inlined!(|p: usize| load::<S, S::u64s>(simd, words, p * pattern_stride + at));
         let (mut ones, mut turn, mut previous) = ([zero; MOST], [zero; MOST], bit(0));
         ones[0] = previous;
         // A rising bit starts a run of ones. `rose` marks the pixels where one has been seen after bit 0,
@@ -162,7 +211,6 @@ fn least_rotations<T: Code>(codes: &mut [T], points: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::image::Rect;
 
     const PIXELS: usize = 2048;
 
@@ -191,13 +239,13 @@ mod tests {
 
     fn codes(method: Method, points: usize, bit: impl Fn(usize, usize) -> bool) -> Vec<u64> {
         let rect = Rect::of_shape([1, PIXELS]);
-        let mut patterns = Planes::new(points, rect, rect).unwrap();
+        let mut patterns = BitPlanes::new(points, rect, rect).unwrap();
         let (words, stride) = patterns.words_mut();
         words.fill(0);
         for (p, at) in (0..points).flat_map(|p| (0..PIXELS).map(move |at| (p, at))) {
             words[p * stride + at / 64] |= u64::from(bit(at, p)) << (at % 64);
         }
-        super::codes(&patterns, method).unwrap()[..PIXELS].to_vec()
+        Codes::of(&patterns, method).unwrap().raster().unwrap()[..PIXELS].to_vec()
     }
 
     #[test]

@@ -10,13 +10,21 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::planes::{Planes, shifted};
+use super::bit_planes::{BitPlanes, WORDS, shifted};
 use crate::error::Result;
 use crate::image::{BLOCK, Buffer, Offset, Rect};
 use crate::simd::{inlined, level, load, store};
 
 /// The vectors of an indicator. One set of indicators then stays in the L1 cache, and a count fits 16 bits.
 const VECTORS: usize = 32;
+
+/// Decoding the digits for a histogram costs about as much as this many more bins.
+pub const DECODING: usize = 16;
+
+/// The cost, in single increments, of counting `votes` two at a time in one table.
+pub fn paired_increments(votes: usize) -> usize {
+    votes * 5 / 8
+}
 
 /// Whether `bins` population counts over each of some `spans` of bits are quicker than this many `increments`.
 pub fn pays(bins: usize, spans: impl IntoIterator<Item = usize>, increments: usize) -> bool {
@@ -25,14 +33,15 @@ pub fn pays(bins: usize, spans: impl IntoIterator<Item = usize>, increments: usi
     }
     let bytes = dispatch!(level(), simd => bytes(simd));
     // These are tenths of a cycle. Of x86's instruction sets, only AVX-512 counts ones directly.
-    let (each, total, increment) = (if bytes == BLOCK { 9 } else { 30 }, 25, 15);
+    let (per_vector, per_reduction, increment) = (if bytes == BLOCK { 9 } else { 30 }, 25, 15);
     let vectors = spans.into_iter().map(|span| span.div_ceil(8 * bytes));
-    bins.saturating_mul(vectors.map(|vectors| each * vectors + total * vectors.div_ceil(VECTORS)).sum())
-        <= increment * increments
+    bins.saturating_mul(
+        vectors.map(|vectors| per_vector * vectors + per_reduction * vectors.div_ceil(VECTORS)).sum(),
+    ) <= increment * increments
 }
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level. Greater codes are ignored.
-pub fn histogram(codes: &Planes, area: Rect, counts: &mut [u64]) -> Result<()> {
+pub fn histogram(codes: &BitPlanes, area: Rect, counts: &mut [u64]) -> Result<()> {
     // A code is counted as the pair of its high digits and its low digits.
     let low = codes.digits.div_ceil(2);
     let (rows, cols) = (Indicators::new(counts.len().div_ceil(1 << low))?, Indicators::new(1 << low)?);
@@ -43,7 +52,7 @@ pub fn histogram(codes: &Planes, area: Rect, counts: &mut [u64]) -> Result<()> {
 /// code in the target's area, and the code that lies the target's offset away. That must be a later
 /// pixel in the planes' area. Each matrix starts `gap` bins after the one before.
 pub fn pairs(
-    codes: &Planes,
+    codes: &BitPlanes,
     targets: impl Iterator<Item = (Offset, Rect)> + Clone,
     levels: usize,
     counts: &mut [u64],
@@ -55,7 +64,7 @@ pub fn pairs(
 
 /// As [`pairs`], where each member of a pair has its own levels and digits.
 fn count(
-    codes: &Planes,
+    codes: &BitPlanes,
     [(mut rows, row_digits), (mut cols, col_digits)]: [(Indicators, Range<usize>); 2],
     targets: impl Iterator<Item = (Offset, Rect)> + Clone,
     counts: &mut [u64],
@@ -75,6 +84,7 @@ fn count(
         rows.start(within(span.clone()).len());
         rows.decode(simd, codes, row_digits.clone(), within(span.clone()), 0);
         for (index, (offset, area)) in targets.clone().enumerate().filter(|(_, (_, area))| !area.is_empty()) {
+            debug_assert!(codes.distance(offset) >= 0, "a partner must be a later pixel");
             let words = within(codes.span(area));
             if !words.is_empty() {
                 cols.start_within(codes, area, words.clone());
@@ -86,17 +96,18 @@ fn count(
     Ok(())
 }
 
-type Indicator = [u64; VECTORS * BLOCK / 8];
+type Indicator = [u64; VECTORS * WORDS];
 
 struct Indicators {
-    /// One for each level, and a spare one to make couples of an odd number or to hold a digit.
+    /// One for each level, and one for scratch. [`Self::decode`] keeps a digit there, and [`add_products`]
+    /// reads it as padding if `levels` is odd.
     planes: Buffer<u64>,
     levels: usize,
 }
 
 impl Indicators {
     fn new(levels: usize) -> Result<Self> {
-        Ok(Self { planes: Buffer::new((levels + 1) * VECTORS * BLOCK / 8)?, levels })
+        Ok(Self { planes: Buffer::new((levels + 1) * VECTORS * WORDS)?, levels })
     }
 
     #[inline(always)]
@@ -104,17 +115,17 @@ impl Indicators {
         self.planes.as_chunks_mut().0
     }
 
-    /// Puts every pixel of so many `words` at level 0.
+    /// Puts every pixel of the first `words` words at level 0.
     #[inline(always)]
     fn start(&mut self, words: usize) {
-        let (inside, rest) = self.planes()[0][..words.next_multiple_of(BLOCK / 8)].split_at_mut(words);
+        let (inside, rest) = self.planes()[0][..words.next_multiple_of(WORDS)].split_at_mut(words);
         inside.fill(u64::MAX);
         rest.fill(0);
     }
 
     /// As [`Self::start`], for only those pixels in these `words` of `codes` that lie in `area`.
     #[inline(always)]
-    fn start_within(&mut self, codes: &Planes, area: Rect, words: Range<usize>) {
+    fn start_within(&mut self, codes: &BitPlanes, area: Rect, words: Range<usize>) {
         self.start(words.len());
         let (plane, span, pitch) = (&mut self.planes()[0], codes.span(area), codes.distance([1, 0]) as usize);
         let (first, end) = (64 * words.start, 64 * words.end);
@@ -134,13 +145,13 @@ impl Indicators {
         clear(span.end, end);
     }
 
-    /// Shares the pixels of level 0 out among the levels, by the `digits` of the codes that lie
+    /// Splits level 0 into all the levels, a digit at a time, by the `digits` of the codes that lie
     /// `distance` bits after those of `words`.
     #[inline(always)]
     fn decode<S: Simd>(
         &mut self,
         simd: S,
-        codes: &Planes,
+        codes: &BitPlanes,
         digits: Range<usize>,
         words: Range<usize>,
         distance: usize,
@@ -205,7 +216,7 @@ fn add_products<S: Simd>(simd: S, rows: &Indicators, cols: &Indicators, words: u
 mod tests {
     use super::*;
     use crate::image::Raster;
-    use crate::kernels::planes::digits_of;
+    use crate::kernels::bit_planes::digits_of;
 
     #[test]
     fn counts_equal_those_of_a_plain_loop() {
@@ -219,7 +230,7 @@ mod tests {
                     *code = (at.wrapping_mul(at).wrapping_mul(0x9e37_79b9) >> 11) % (levels as u32 + 1);
                 }
                 let area = codes.rect.shrink(margin);
-                let planes = Planes::of_raster(&codes, area, digits_of(levels), |code| code).unwrap();
+                let planes = BitPlanes::of_raster(&codes, area, digits_of(levels), |code| code).unwrap();
                 let cell = Rect { left: area.left + area.width() as isize / 3, ..area };
                 let targets = [[0, 0], [0, 1], [1, -2], [1, 65]]
                     .map(|[dy, dx]| ([dy, dx], cell.intersect(cell.shift([-dy, -dx]))));

@@ -14,7 +14,7 @@ use super::interpolation::sum;
 use super::lanes::Smoothed;
 use super::ring::{Place, Ring, Tap};
 use crate::error::{Result, try_array};
-use crate::image::{BLOCK, Buffer, Raster, Rect};
+use crate::image::{ANY_LENGTH, BLOCK, Buffer, Raster, Rect};
 use crate::simd::{inlined, level, load, store};
 
 /// The samples around one vector of consecutive pixels of a standardised image.
@@ -103,7 +103,7 @@ pub fn read<const N: usize, R: Reading<N>>(
     // The samples of one block stay in the L1 cache until they are read.
     let mut rows = Buffer::<f32>::new(sources.len() * BLOCK)?;
     let (rows, _) = rows.as_chunks_mut::<BLOCK>();
-    for run in image.runs(area, usize::MAX / 2) {
+    for run in image.runs(area, ANY_LENGTH) {
         let outs = results.each_mut().map(|result| bytemuck::cast_slice_mut(&mut result[..]));
         dispatch!(level(), simd => read_run(simd, image, &sources, run, rows, &reading, outs));
     }

@@ -1,4 +1,5 @@
-//! Computes patterns: samples a ring, and turns the samples into bits by a rule.
+//! Computes codes: samples a ring, turns the samples into bits by a rule, and maps each pixel's bits to
+//! its code.
 //!
 //! Most vector loads from a raster cross a cache line, and those limit the speed. So the loop runs over
 //! quads, the 2x2 squares that samples are interpolated from, and not over centres. Each quad serves
@@ -11,55 +12,55 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
+use super::bit_planes::{BitPlanes, shifted};
 use super::lanes::{Held, Kind, Pixels, Window, corner_distances, with_kind};
-use super::patterns::{self, Method};
-use super::planes::{Planes, shifted};
-use super::ring::{Place, Ring};
+use super::patterns::{Codes, Method};
+use super::ring::{Place, Ring, Tap};
 use super::rules::Rule;
 use crate::error::{Result, try_array};
-use crate::image::{BLOCK, Code, Raster, Rect};
+use crate::image::{BLOCK, Rect};
 use crate::simd::{inlined, level, store};
 
-/// Returns the patterns of each of the rule's `N` bits. `area` must lie at least the ring's margin inside
-/// the pixels.
-pub fn patterns<const N: usize>(
+/// Returns the codes of each of the rule's `N` bits. `area` must lie at least the ring's margin inside the
+/// pixels.
+pub fn codes<const N: usize>(
     pixels: &Pixels,
     ring: &Ring,
     rule: impl Rule<N>,
+    method: Method,
     area: Rect,
-) -> Result<[Planes; N]> {
-    let mut patterns: [Planes; N] = try_array(|| Planes::new(ring.points(), pixels.rect(), area))?;
-    let (runs, stride) = (patterns[0].runs(usize::MAX / 2), patterns[0].words().1);
-    for (word, run) in runs {
-        let mut planes = patterns.each_mut().map(|planes| &mut planes.words_mut().0[word..]);
+) -> Result<[Codes; N]> {
+    let mut codes: [Codes; N] = try_array(|| Codes::new(method, ring.points(), pixels.rect(), area))?;
+    let mut patterns: [BitPlanes; N] = try_array(|| codes[0].scratch())?;
+    let stride = patterns[0].words().1;
+    for (words, run) in codes[0].planes.runs(patterns[0].len * BLOCK) {
+        let mut planes = patterns.each_mut().map(|planes| planes.words_mut().0);
         with_kind!(pixels, ring, kind => {
             sample::<_, _, N, true>(kind, ring, rule, run.clone(), &mut planes, stride);
             sample::<_, _, N, false>(kind, ring, rule, run.clone(), &mut planes, stride);
         });
         dispatch!(level(), simd => for (p, tap) in ring.taps.iter().enumerate() {
-            let first_quad = run.start.wrapping_add_signed(pixels.rect().distance(tap.corner));
-            finish(simd, rule, &mut planes, p * stride..p * stride + run.len() / BLOCK, (first_quad % BLOCK) as u32);
+            let shift = first_quad(pixels.rect(), tap, &run) % BLOCK;
+            finish(simd, rule, &mut planes, p * stride..p * stride + words.len(), shift as u32);
         });
+        for (codes, patterns) in codes.iter_mut().zip(&patterns) {
+            codes.fill(words.clone(), patterns);
+        }
     }
-    Ok(patterns)
+    Ok(codes)
 }
 
-/// A raster of the codes of [`patterns`], for a rule with one bit. It is arbitrary outside `area`.
-pub fn codes<T: Code>(
-    pixels: &Pixels,
-    ring: &Ring,
-    rule: impl Rule<1>,
-    method: Method,
-    area: Rect,
-) -> Result<Raster<T>> {
-    patterns(pixels, ring, rule, area).and_then(|[patterns]| patterns::codes(&patterns, method))
+/// The position of the tap's quad for the first pixel of `run`, in a raster of `rect`.
+#[inline(always)]
+fn first_quad(rect: Rect, tap: &Tap, run: &Range<usize>) -> usize {
+    run.start.wrapping_add_signed(rect.distance(tap.corner))
 }
 
 /// What the loop over quads needs to know of a tap. Its distances wrap round if they are negative.
 struct Visitor<W> {
     /// The first block of quads that the tap needs.
     first: usize,
-    /// From a quad's position to that of its centre in [`Raster::with_lead`].
+    /// From a quad's position to that of its centre in [`crate::image::Raster::with_lead`].
     to_centre: u32,
     /// From the index of a block to that of the word that takes its bits.
     to_word: usize,
@@ -79,11 +80,10 @@ fn sample<K: Kind, R: Rule<N>, const N: usize, const ON_PIXEL: bool>(
     let (pixels, words) = (kind.pixels(), run.len() / BLOCK + 1);
     let mut visitors = Vec::with_capacity(ring.points());
     for &p in ring.in_raster_order.iter().filter(|&&p| (ring.taps[p].place == Place::Pixel) == ON_PIXEL) {
-        let to_quad = pixels.distance(ring.taps[p].corner);
-        let first = run.start.wrapping_add_signed(to_quad) / BLOCK;
+        let first = first_quad(pixels.rect, &ring.taps[p], &run) / BLOCK;
         visitors.push(Visitor {
             first,
-            to_centre: (BLOCK as isize - to_quad) as u32,
+            to_centre: (BLOCK as isize - pixels.distance(ring.taps[p].corner)) as u32,
             to_word: (p * stride).wrapping_sub(first),
             weights: kind.weights(&ring.taps[p], rule.threshold()),
         });

@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::error::Result;
-use crate::image::{Raster, Rect};
+use crate::image::{ANY_LENGTH, Raster, Rect};
 use crate::simd::{level, load, store};
 
 /// The integer that stands for a slope of 1. On a standardised image, 31 bits then cover everything
@@ -26,7 +26,7 @@ pub fn slopes(image: &Raster<f32>, area: Rect) -> Result<Raster<u32>> {
         }
     }
     let mut slopes = Raster::new(image.rect)?;
-    for run in image.runs(area, usize::MAX / 2) {
+    for run in image.runs(area, ANY_LENGTH) {
         let sides = [[0, -1], [0, 1], [-1, 0], [1, 0]]
             .map(|side| &image[run.start.wrapping_add_signed(image.distance(side))..][..run.len()]);
         dispatch!(level(), simd => fill(simd, sides, &mut slopes[run]));

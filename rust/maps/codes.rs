@@ -52,14 +52,14 @@ impl<'a> Coder<'a> {
         let bounds = area.grow(ring.margin());
         let pixels =
             self.survey.pixels(&Patch::new(self.item.plane, bounds, self.border)?.plane(), bounds)?;
-        let codes = sampling::codes(&pixels, ring, AtLeast, method, area)?;
+        let [codes] = sampling::codes(&pixels, ring, AtLeast, method, area)?;
         let coded = |mask: Mask| {
             let border =
                 if let Border::Constant(_) = self.border { Border::Constant(&[1]) } else { self.border };
             let patch = Patch::new(mask.0, bounds, border)?;
             erode(&Mask(patch.plane()).read(bounds)?, ring.margin())
         };
-        Ok((codes, self.item.mask.map(coded).transpose()?))
+        Ok((codes.raster()?, self.item.mask.map(coded).transpose()?))
     }
 }
 

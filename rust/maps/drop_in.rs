@@ -5,9 +5,9 @@ use ndarray::ArrayViewMut2;
 
 use crate::error::Result;
 use crate::image::{Border, Buffer, Patch, Plane, Rect, with_code, write_row};
+use crate::kernels::bit_planes::BitPlanes;
 use crate::kernels::drop_in::{Circle, HEIGHT, Strip, WIDTH};
-use crate::kernels::patterns::{Method, codes};
-use crate::kernels::planes::Planes;
+use crate::kernels::patterns::{Codes, Method};
 use crate::parallel::{Tiling, Workers};
 use crate::simd::{inlined, vectorized};
 
@@ -36,12 +36,12 @@ pub fn fill(
         };
         // The strips' patterns are stacked, so that they are all mapped to codes in one go.
         let stack = Rect::of_shape([strips.tiles().len() * tile.height(), WIDTH]);
-        let mut patterns = Planes::new(circle.points(), stack, stack)?;
+        let mut patterns = BitPlanes::new(circle.points(), stack, stack)?;
         for (index, area) in strips.tiles().enumerate() {
             strip(area)?.write_patterns(&mut patterns, index * tile.height())?;
         }
         with_code!(method.largest_code(circle.points()), T => {
-            let (codes, mut values) = (codes::<T>(&patterns, method)?, Buffer::<f64>::new(HEIGHT * WIDTH)?);
+            let (codes, mut values) = (Codes::of(&patterns, method)?.raster::<T>()?, Buffer::<f64>::new(HEIGHT * WIDTH)?);
             for ((_, out), codes) in strips.split(out).zip(codes.chunks(tile.height() * WIDTH)) {
                 let values = &mut values[..];
                 vectorized(inlined!(|| values.iter_mut().zip(codes).for_each(|(value, &code)| *value = code as f64)));

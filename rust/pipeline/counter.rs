@@ -5,8 +5,9 @@ use super::votes::{Amounts, Votes};
 use super::{Averages, Grid, Table, Tile};
 use crate::error::Result;
 use crate::image::{Code, Offset, Raster, Rect};
-use crate::kernels::planes::Planes;
-use crate::kernels::{counting, populations};
+use crate::kernels::bit_planes::BitPlanes;
+use crate::kernels::counting;
+use crate::kernels::populations::{self, DECODING, paired_increments};
 
 /// Takes one tile's codes for a descriptor's tables. Only coded pixels count, and a pair only if
 /// both of its pixels are coded.
@@ -57,8 +58,8 @@ impl<'a> Counter<'a> {
         Self { tile, sink: Sink::Votes(take), amounts: None }
     }
 
-    /// Counts codes that are below the table's length. `T` must hold that length too, because pixels
-    /// that are not coded are set to it.
+    /// Counts codes, which must be below the table's length. `T` must hold that length too, because
+    /// pixels that are not coded are set to it.
     pub fn histogram<T: Code>(&mut self, table: Table, codes: &mut Raster<T>) -> Result<()> {
         let own = self.blank_uncoded(codes, table.margin, table.len)?;
         match &mut self.sink {
@@ -69,30 +70,32 @@ impl<'a> Counter<'a> {
         }
     }
 
-    /// As [`Self::histogram`], for codes in planes. All ones must be no code.
-    pub fn histogram_of_planes(&mut self, table: Table, codes: &mut Planes) -> Result<()> {
+    /// As [`Self::histogram`], for codes from [`Tile::uniform`].
+    pub fn histogram_of_planes(&mut self, table: Table, codes: &mut BitPlanes) -> Result<()> {
         let own = self.tile.own(table.margin);
-        match self.cells_for_planes(table, codes, table.len + 16, own.area())? {
+        match self.cells_for_planes(table, codes, table.len + DECODING, own.area())? {
             Some(cells) => cells
                 .each(table, own, |cell, counts| populations::histogram(codes, own.intersect(cell), counts)),
             None => self.histogram(table, &mut codes.numbers::<u16>(0..codes.digits)?),
         }
     }
 
-    /// As [`Self::pairs`], for codes in planes. All ones must be no code.
+    /// As [`Self::pairs`], for codes from [`Tile::uniform`].
     pub fn pairs_of_planes(
         &mut self,
         table: Table,
-        codes: &mut Planes,
+        codes: &mut BitPlanes,
         levels: usize,
         offsets: &[Offset],
     ) -> Result<()> {
         let (tile, own, bins) = (self.tile, self.tile.own(table.margin), levels * levels);
-        // Increments would count two offsets at a time.
-        let Some(cells) = self.cells_for_planes(table, codes, bins + 3 * levels, own.area() * 5 / 8)? else {
+        // Decoding a level's indicator costs about as much as three bins.
+        let Some(cells) =
+            self.cells_for_planes(table, codes, bins + 3 * levels, paired_increments(own.area()))?
+        else {
             return self.pairs(table, &mut codes.numbers(0..codes.digits)?, levels, offsets);
         };
-        let gap = if table.len == bins { 0 } else { bins };
+        let gap = gap(table, levels);
         for (index, offsets) in offsets.chunks(32).enumerate() {
             tile.check()?;
             cells.each(table, own, |cell, counts| {
@@ -103,12 +106,12 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
-    /// Returns the cells, if population counts of so many `bins` are quicker in them than these
-    /// `increments`. It then also takes the codes from the pixels that are not coded.
+    /// Returns the grid's cells, if population counts of `bins` bins are quicker in them than this many
+    /// `increments`. In that case it also sets every digit of the pixels that are not coded.
     fn cells_for_planes(
         &mut self,
         table: Table,
-        codes: &mut Planes,
+        codes: &mut BitPlanes,
         bins: usize,
         increments: usize,
     ) -> Result<Option<&mut Rectangles<'a>>> {
@@ -182,7 +185,7 @@ impl<'a> Counter<'a> {
         offsets: &[Offset],
     ) -> Result<()> {
         let own = self.blank_uncoded(codes, table.margin, levels)?;
-        let (gap, members) = (if table.len == levels * levels { 0 } else { levels * levels }, [&*codes; 2]);
+        let (gap, members) = (gap(table, levels), [&*codes; 2]);
         let target = |offset: Offset, cell: Rect| pairs_within(own, cell, offset);
         for (couple, offsets) in offsets.chunks(2).enumerate() {
             if couple % 16 == 15 {
@@ -259,4 +262,9 @@ impl<'a> Counter<'a> {
 /// Returns `offset`, and the pixels of `own` that lie in `cell` and have a partner there at that offset.
 fn pairs_within(own: Rect, cell: Rect, offset @ [dy, dx]: Offset) -> (Offset, Rect) {
     (offset, own.intersect(cell).intersect(cell.shift([-dy, -dx])))
+}
+
+/// The distance from one offset's matrix to the next one's, which is 0 if all offsets share a matrix.
+fn gap(table: Table, levels: usize) -> usize {
+    if table.len == levels * levels { 0 } else { levels * levels }
 }

@@ -15,11 +15,11 @@ use super::statistics::{Moments, Sum};
 use super::{Layout, Survey};
 use crate::error::{Result, try_array};
 use crate::image::{Code, Item, Raster, Rect};
+use crate::kernels::bit_planes::BitPlanes;
 use crate::kernels::erosion::{bounding_box, erode};
 use crate::kernels::filter::{Filter, Smoother};
 use crate::kernels::lanes::{Pixels, Smoothed};
-use crate::kernels::patterns::{self, Method};
-use crate::kernels::planes::Planes;
+use crate::kernels::patterns::Method;
 use crate::kernels::ring::Ring;
 use crate::kernels::rules::Rule;
 use crate::kernels::{magnitudes, sampling, sums};
@@ -188,7 +188,9 @@ impl<'a> Tile<'a> {
         rule: impl Rule<N>,
         method: Method,
     ) -> Result<[Raster<T>; N]> {
-        self.mapped(pixels, ring, rule, |patterns| patterns::codes(patterns, method))
+        self.check()?;
+        let mut codes = sampling::codes(pixels, ring, rule, method, self.area(ring.margin()))?.into_iter();
+        try_array(|| codes.next().expect("there are N of them").raster())
     }
 
     /// As [`Self::codes`], for `uniform` codes that will be counted as they are.
@@ -197,20 +199,10 @@ impl<'a> Tile<'a> {
         pixels: &Pixels,
         ring: &Ring,
         rule: impl Rule<N>,
-    ) -> Result<[Planes; N]> {
-        self.mapped(pixels, ring, rule, patterns::uniform)
-    }
-
-    fn mapped<T, const N: usize>(
-        &self,
-        pixels: &Pixels,
-        ring: &Ring,
-        rule: impl Rule<N>,
-        map: impl Fn(&Planes) -> Result<T>,
-    ) -> Result<[T; N]> {
+    ) -> Result<[BitPlanes; N]> {
         self.check()?;
-        let mut patterns = sampling::patterns(pixels, ring, rule, self.area(ring.margin()))?.into_iter();
-        try_array(|| map(&patterns.next().expect("there are N of them")))
+        let codes = sampling::codes(pixels, ring, rule, Method::Uniform, self.area(ring.margin()))?;
+        Ok(codes.map(|codes| codes.planes))
     }
 
     /// This tile's part of the mean of `|d|` over every sample of every coded pixel.

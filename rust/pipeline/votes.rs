@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::error::Result;
-use crate::image::{Code, Offset, Raster, Rect};
+use crate::image::{ANY_LENGTH, Code, Offset, Raster, Rect};
 use crate::simd::{inlined, vectorized};
 
 /// At most one vote from each pixel of an area, for a range of one table's bins.
@@ -51,7 +51,7 @@ impl Votes {
     ) -> impl Iterator<Item = Result<Self>> {
         parts(levels * levels).map(move |(first, len)| {
             let (mut bins, levels) = (Raster::new(firsts.rect)?, levels as u32);
-            for run in firsts.runs(area, usize::MAX / 2) {
+            for run in firsts.runs(area, ANY_LENGTH) {
                 let partners = &seconds[run.start.wrapping_add_signed(firsts.distance(offset))..];
                 let (codes, bins) = (&firsts[run.clone()], &mut bins[run]);
                 vectorized(inlined!(move || {

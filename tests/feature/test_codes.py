@@ -32,6 +32,15 @@ def test_many_samples(P, R, method):
     ).mean() > 0.995
 
 
+@pytest.mark.parametrize(
+    ("P", "method"), [(1024, "uniform"), (256, "nri_uniform"), (64, "default")]
+)
+def test_a_tile_that_is_sampled_in_several_runs(P, method):
+    image = texture((200, 230))
+    bands = [lbp_codes(image[y : y + 11], P, 2, method, mode="valid") for y in range(0, 196, 7)]
+    assert_array_equal(lbp_codes(image, P, 2, method, mode="valid"), np.vstack(bands))
+
+
 def test_every_width():
     for width in range(1, 135):
         image = noise((5, width), width, levels=4)

@@ -11,7 +11,7 @@ use crate::simd::{inlined, load};
 
 /// A pairwise dot product weighs two neighbouring pixels and adds them in a 32-bit lane. One load thus
 /// serves every other pixel, so the even and the odd pixels are computed separately. `ADJACENT` says
-/// whether a quad's left and right corners are neighbours in memory. In one plane of a volume they are
+/// whether a quad's left and right corners are neighbours in memory. In a volume's zy plane they are
 /// not.
 #[derive(Clone, Copy)]
 pub struct Integers16<'a, const ADJACENT: bool>(pub &'a Raster<i16>);
@@ -120,6 +120,7 @@ fn whole_weights(tap: &Tap, threshold: f64) -> Weights<f64> {
     Weights::new(tap, tap.whole.map(f64::from), tap.whole_unit.recip(), threshold)
 }
 
+/// Integers of up to 37 bits. With weights of 15 bits, their weighted sums are exact in float64.
 #[derive(Clone, Copy)]
 pub struct Integers37<'a>(pub &'a Raster<f64>);
 

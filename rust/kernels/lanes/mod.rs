@@ -92,7 +92,7 @@ pub(super) trait Kind: Copy {
         self.pixels()
     }
 
-    /// For a block of quads, writes the part of the tolerance that all taps share, if there is one.
+    /// For a block of quads, writes the part of the slack for ties that all taps share, if any.
     #[inline(always)]
     fn write_slacks<S: Simd>(_: S, _corners: [&[Self::Pixel]; 4], _slacks: &mut [Self::Pixel]) {}
 
@@ -156,7 +156,7 @@ pub struct Bits<M = u64> {
     pub above: M,
     /// `|d|` is above the threshold.
     pub large: M,
-    /// `d < 0`, where `|d|` is large. It needs no tolerance, and so costs less than [`Self::below`].
+    /// `d < 0` with no slack, which costs less than `below`. It is meaningful only where `large` is set.
     pub negative: M,
 }
 

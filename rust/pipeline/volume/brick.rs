@@ -172,6 +172,6 @@ impl Brick {
         own: Cuboid,
     ) -> Result<Raster<T>> {
         let steps = axes.map(|axis| [[self.bounds.rect.height() as isize, 0], [1, 0], [0, 1]][axis]);
-        sampling::codes(pixels, &ring.along(steps), AtLeast, method, self.span(own))
+        sampling::codes(pixels, &ring.along(steps), AtLeast, method, self.span(own))?[0].raster()
     }
 }

@@ -10,16 +10,16 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::error::Result;
-use crate::image::{BLOCK, Buffer, Code, Offset, Raster, Rect, pitch, runs};
+use crate::image::{ANY_LENGTH, BLOCK, Buffer, Code, Offset, Raster, Rect, pitch, runs};
 use crate::simd::{inlined, level, load, store};
 
 /// The words of the widest vector. A word holds a bit for each pixel of a block.
-const WORDS: usize = BLOCK / 8;
+pub const WORDS: usize = BLOCK / 8;
 /// Pixels that are converted to or from bytes at a time, in the L1 cache.
 const CHUNK: usize = 4096;
 
 /// A number for each pixel in the [`runs`] of `area`, which are laid end to end. Digit 0 is the lowest.
-pub struct Planes {
+pub struct BitPlanes {
     words: Buffer<u64>,
     /// The distance from one plane to the next. It leaves room to overshoot by two vectors.
     stride: usize,
@@ -36,11 +36,10 @@ pub fn digits_of(number: usize) -> usize {
     (usize::BITS - number.leading_zeros()) as usize
 }
 
-impl Planes {
+impl BitPlanes {
     /// Planes whose initial bits are arbitrary.
     pub fn new(digits: usize, rect: Rect, area: Rect) -> Result<Self> {
-        let pixels = if area.is_empty() { 0 } else { (area.height() - 1) * pitch(rect, area) + area.width() };
-        let len = pixels.div_ceil(BLOCK);
+        let len = runs(rect, area, ANY_LENGTH).map(|run| run.len() / BLOCK).sum::<usize>();
         // With an odd number of cache lines in each, the planes do not compete for one set of the cache.
         let stride = (len + 2 * WORDS).next_multiple_of(WORDS) | WORDS;
         Ok(Self { words: Buffer::new(digits * stride)?, stride, digits, len, rect, area })
@@ -58,18 +57,18 @@ impl Planes {
             bytes.iter_mut().zip(values).for_each(|(out, &value)| *out = byte(value));
         }
         let (mut planes, mut bytes) = (Self::new(digits, values.rect, area)?, Buffer::new(CHUNK)?);
-        for (word, run) in planes.runs(CHUNK) {
+        for (words, run) in planes.runs(CHUNK) {
             for first in (0..digits).step_by(8) {
                 let byte = inlined!(|value| (number(value) >> first) as u8);
                 dispatch!(level(), _simd => extract(&values[run.clone()], &mut bytes, byte));
-                planes.set_from_bytes(first, word, &bytes, run.len());
+                planes.set_from_bytes(first, words.start, &bytes, run.len());
             }
         }
         Ok(planes)
     }
 
-    /// Sets up to eight digits, from `first` on, for the `len` pixels from `word` on. `bytes` must be
-    /// long enough to overshoot to a multiple of 512, and that many pixels may be overwritten.
+    /// Sets up to eight digits, from `first` on, for the `len` pixels from `word` on. `len` is rounded
+    /// up to a multiple of 512: `bytes` must be that long, and the extra pixels are overwritten.
     pub fn set_from_bytes(&mut self, first: usize, word: usize, bytes: &[u8], len: usize) {
         let (stride, count) = (self.stride, (self.digits - first).min(8));
         let words = &mut self.words[first * stride + word..];
@@ -137,19 +136,21 @@ impl Planes {
             }
         }
         let (mut numbers, mut bytes) = (Raster::new(self.rect)?, Buffer::new(CHUNK)?);
-        for (word, run) in self.runs(CHUNK) {
+        for (words, run) in self.runs(CHUNK) {
             for first in digits.clone().step_by(8).take(size_of::<T>()) {
-                self.write_bytes(first..digits.end.min(first + 8), word, &mut bytes, run.len());
+                self.write_bytes(first..digits.end.min(first + 8), words.start, &mut bytes, run.len());
                 dispatch!(level(), _simd => insert(&mut numbers[run.clone()], &bytes, first - digits.start));
             }
         }
         Ok(numbers)
     }
 
-    /// The area's [`runs`], each with the index of its first word in a plane.
-    pub fn runs(&self, longest: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
-        runs(self.rect, self.area, longest)
-            .scan(0, |next, run| Some((std::mem::replace(next, *next + run.len() / BLOCK), run)))
+    /// The area's [`runs`], each with the words of a plane that hold it.
+    pub fn runs(&self, longest: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> + use<> {
+        runs(self.rect, self.area, longest).scan(0..0, |words, run| {
+            *words = words.end..words.end + run.len() / BLOCK;
+            Some((words.clone(), run))
+        })
     }
 
     /// How far apart in a plane the bits of two pixels lie, given the offset between them.
@@ -239,7 +240,7 @@ mod tests {
                 *value = at.wrapping_mul(0x9e37_79b9) >> (32 - digits);
             }
             let area = values.rect.shrink(margin);
-            let planes = Planes::of_raster(&values, area, digits, |value| value).unwrap();
+            let planes = BitPlanes::of_raster(&values, area, digits, |value| value).unwrap();
             let numbers = planes.numbers::<u32>(0..digits).unwrap();
             for y in area.rows() {
                 assert_eq!(numbers.row(y, area), values.row(y, area));
