@@ -1,5 +1,7 @@
 //! Votes: codes in a form that cells of any shape can count. A pixel's vote is the bin that it adds to.
 
+use std::ops::Range;
+
 use super::Table;
 use crate::error::Result;
 use crate::image::{ANY_LENGTH, Code, Offset, Raster, Rect};
@@ -22,6 +24,12 @@ pub struct Votes {
 
 impl Votes {
     pub const NONE: u16 = u16::MAX;
+
+    /// The counters of a cell that the votes can reach. [`Self::NONE`] is past their end.
+    pub fn counters(&self) -> Range<usize> {
+        let start = self.table.start + self.first;
+        start..start + (self.table.len - self.first).min(Self::NONE.into())
+    }
 
     /// The bytes that the rasters take.
     pub fn bytes(&self) -> usize {

@@ -4,6 +4,7 @@
 //! bound memory, a label has counters only from its first tile to its last, and they then become its
 //! features.
 
+use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::grid::Tally;
@@ -176,15 +177,16 @@ impl List {
         tallies: &mut [Tally],
     ) {
         let len = votes[0].bins.len();
-        let (bins, starts) =
-            (votes.map(|votes| &votes.bins[..len]), votes.map(|votes| votes.table.start + votes.first));
+        let bins = votes.map(|votes| &votes.bins[..len]);
         for (group, tally) in self.groups().zip(tallies) {
-            let counts = &mut tally.counts[..];
+            // A vote of `NONE` lies beyond its range of counters, so one check serves for both.
+            let counts = Cell::from_mut(&mut tally.counts[..]).as_slice_of_cells();
+            let counts = votes.map(|votes| &counts[votes.counters()]);
             for &at in group {
                 let (at, weight) = (at as usize, weight(at as usize));
                 for k in 0..N {
-                    if bins[k][at] != Votes::NONE {
-                        counts[starts[k] + usize::from(bins[k][at])] += weight;
+                    if let Some(count) = counts[k].get(usize::from(bins[k][at])) {
+                        count.set(count.get() + weight);
                     }
                 }
             }
