@@ -166,6 +166,32 @@ impl BitPlanes {
         first..first + self.distance([part.height() as isize - 1, part.width() as isize]) as usize
     }
 
+    /// The distance between the rows of `part` in a copy of its own, if they lie so much further apart
+    /// here that a copy is worth making.
+    pub fn cropped_pitch(&self, part: Rect) -> Option<usize> {
+        Some(part.width().next_multiple_of(BLOCK)).filter(|&own| 3 * own <= 2 * pitch(self.rect, self.area))
+    }
+
+    /// A copy of `part`, if it has a [`Self::cropped_pitch`].
+    pub fn cropped(&self, part: Rect) -> Result<Option<Self>> {
+        let Some(own) = self.cropped_pitch(part) else { return Ok(None) };
+        let mut copy = Self::new(self.digits, Rect { right: part.left + own as isize, ..part }, part)?;
+        let (first, pitch, len) = (self.span(part).start, pitch(self.rect, self.area), own / BLOCK);
+        #[inline(always)]
+        fn copy_row<S: Simd>(simd: S, from: &[u64], start: usize, to: &mut [u64], len: usize) {
+            for at in (0..len).step_by(S::u64s::LEN) {
+                store(shifted(simd, from, start / BLOCK + at, (start % BLOCK) as u32), to, at);
+            }
+        }
+        dispatch!(level(), simd => for (digit, to) in copy.words.chunks_exact_mut(copy.stride).enumerate() {
+            let from = self.plane(digit);
+            for row in 0..part.height() {
+                copy_row(simd, from, first + row * pitch, &mut to[row * len..], len);
+            }
+        });
+        Ok(Some(copy))
+    }
+
     #[inline(always)]
     pub fn plane(&self, digit: usize) -> &[u64] {
         &self.words[digit * self.stride..][..self.stride]

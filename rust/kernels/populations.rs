@@ -33,11 +33,13 @@ pub fn pays(bins: usize, spans: impl IntoIterator<Item = usize>, increments: usi
     }
     let bytes = dispatch!(level(), simd => bytes(simd));
     // These are tenths of a cycle. Of x86's instruction sets, only AVX-512 counts ones directly.
+    const SETTING_UP: usize = 2500;
     let (per_vector, per_reduction, increment) = (if bytes == BLOCK { 9 } else { 30 }, 25, 15);
     let vectors = spans.into_iter().map(|span| span.div_ceil(8 * bytes));
-    bins.saturating_mul(
-        vectors.map(|vectors| per_vector * vectors + per_reduction * vectors.div_ceil(VECTORS)).sum(),
-    ) <= increment * increments
+    let cost = |vectors: usize| {
+        SETTING_UP + bins * (per_vector * vectors + per_reduction * vectors.div_ceil(VECTORS))
+    };
+    vectors.map(cost).sum::<usize>() <= increment * increments
 }
 
 /// Adds the codes of `area` to `counts`, which has a bin for each level. Greater codes are ignored.
@@ -78,6 +80,10 @@ fn count(
     if all.is_empty() {
         return Ok(());
     }
+    // A narrow cell of a grid is copied, so that the rest of its rows is not counted for nothing.
+    let partners = targets.clone().fold(all, |all, (offset, area)| all.union(area.shift(offset)));
+    let cropped = codes.cropped(partners)?;
+    let codes = cropped.as_ref().unwrap_or(codes);
     let span = codes.span(all);
     dispatch!(level(), simd => for first in (span.start / 64..span.end.div_ceil(64)).step_by(words(simd)) {
         let within = inlined!(|span: Range<usize>| first..span.end.div_ceil(64).clamp(first, first + words(simd)));

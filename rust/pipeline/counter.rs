@@ -118,9 +118,10 @@ impl<'a> Counter<'a> {
         let (Sink::Grid(cells), own) = (&mut self.sink, self.tile.own(table.margin)) else {
             return Ok(None);
         };
-        // Each cell is counted over the whole of its rows.
         let parts = cells.grid.meeting(cells.frames[table.index], own).map(|(_, cell)| own.intersect(cell));
-        let spans = parts.filter(|part| !part.is_empty()).map(|part| codes.span(part).len());
+        let spans = parts.filter(|part| !part.is_empty()).map(|part| {
+            codes.cropped_pitch(part).map_or_else(|| codes.span(part).len(), |pitch| pitch * part.height())
+        });
         if !populations::pays(bins, spans, increments) {
             return Ok(None);
         }
