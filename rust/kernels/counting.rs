@@ -19,8 +19,18 @@ pub fn histogram<T: Code>(codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> 
 
 /// As [`histogram`], for several areas of the same shape.
 pub fn histogram_of_areas<T: Code>(codes: &Raster<T>, areas: &[Rect], counts: &mut [u64]) -> Result<()> {
+    /// With at most this many bins, comparing whole vectors with each bin is faster than a store for each
+    /// pixel.
+    const FEW: usize = 48;
+    /// With at most this many pixels it is also faster than population counts, which take longer to set up.
+    const SMALL: usize = 1 << 14;
     let (levels, side) = (counts.len(), counts.len() + 1);
     let pixels: usize = areas.iter().map(|area| area.area()).sum();
+    if levels <= FEW && pixels <= SMALL {
+        return areas
+            .iter()
+            .try_for_each(|&area| dispatch!(level(), simd => compare_each(simd, codes, area, counts)));
+    }
     // Converting the codes to planes costs as much again as decoding them.
     if levels <= u8::MAX.into()
         && populations::pays(levels + 2 * DECODING, [pixels], paired_increments(pixels))
@@ -71,6 +81,39 @@ pub fn weighted<T: Code>(codes: &Raster<T>, weights: &Raster<u32>, area: Rect, c
         }
         codes.1.iter().zip(weights.1).for_each(&mut add);
     }
+}
+
+#[inline(always)]
+fn compare_each<S: Simd, T: Code>(simd: S, codes: &Raster<T>, area: Rect, counts: &mut [u64]) -> Result<()> {
+    let n = S::u8s::LEN;
+    let fill = inlined!(|at: usize, out: &mut [u8]| {
+        for (out, codes) in out.chunks_exact_mut(n).zip(codes[at..].chunks_exact(n)) {
+            S::u8s::from_fn(simd, inlined!(|lane| codes[lane].into() as u8)).store_slice(out);
+        }
+    });
+    in_batches(
+        codes.rect,
+        area,
+        n,
+        fill,
+        inlined!(|batch, len| {
+            batch[len..][..BLOCK].fill(u8::MAX);
+            // A byte lane counts up to 255 vectors. Two bins share each load.
+            for piece in batch[..len.next_multiple_of(n)].chunks(255 * n) {
+                for (counts, bin) in counts.chunks_mut(2).zip((0u8..).step_by(2)) {
+                    let mut tallies = [S::i8s::splat(simd, 0); 2];
+                    for vector in piece.chunks_exact(n) {
+                        let vector = S::u8s::from_slice(simd, vector);
+                        tallies[0] -= vector.simd_eq(bin).to_vector();
+                        tallies[1] -= vector.simd_eq(bin + 1).to_vector();
+                    }
+                    for (count, tally) in counts.iter_mut().zip(tallies) {
+                        *count += u64::from(tally.cast_unsigned().pairwise_widening_add().reduce_sum());
+                    }
+                }
+            }
+        }),
+    )
 }
 
 /// The codes of `areas`, which must fit a byte, as one long row of planes.

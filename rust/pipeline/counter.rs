@@ -4,7 +4,7 @@
 use super::votes::{Amounts, Votes};
 use super::{Averages, Grid, Table, Tile};
 use crate::error::Result;
-use crate::image::{Code, Offset, Raster, Rect};
+use crate::image::{Code, Offset, Raster, Rect, with_code};
 use crate::kernels::bit_planes::BitPlanes;
 use crate::kernels::counting;
 use crate::kernels::populations::{self, DECODING, paired_increments};
@@ -72,12 +72,18 @@ impl<'a> Counter<'a> {
 
     /// As [`Self::histogram`], for codes from [`Tile::uniform`].
     pub fn histogram_of_planes(&mut self, table: Table, codes: &mut BitPlanes) -> Result<()> {
+        /// In cells narrower than this, the work for each row outweighs a histogram's population counts.
+        const NARROW: usize = 128;
         let own = self.tile.own(table.margin);
-        match self.cells_for_planes(table, codes, table.len + DECODING, own.area())? {
-            Some(cells) => cells
-                .each(table, own, |cell, counts| populations::histogram(codes, own.intersect(cell), counts)),
-            None => self.histogram(table, &mut codes.numbers::<u16>(0..codes.digits)?),
+        let is_narrow =
+            |cells: &Rectangles| cells.grid.0[1] > (cells.frames[table.index].width() / NARROW).max(1);
+        if !matches!(&self.sink, Sink::Grid(cells) if is_narrow(cells))
+            && let Some(cells) = self.cells_for_planes(table, codes, table.len + DECODING, own.area())?
+        {
+            return cells
+                .each(table, own, |cell, counts| populations::histogram(codes, own.intersect(cell), counts));
         }
+        with_code!(table.len, T => self.histogram(table, &mut codes.numbers::<T>(0..codes.digits)?))
     }
 
     /// As [`Self::pairs`], for codes from [`Tile::uniform`].
