@@ -142,7 +142,11 @@ pub fn runs(rect: Rect, area: Rect, longest: usize) -> impl Iterator<Item = Rang
 /// How far apart the rows of `area` start if its [`runs`] are laid end to end.
 pub fn pitch(rect: Rect, area: Rect) -> usize {
     // If few pixels lie between the area's rows, processing them costs less than a run for each row.
-    if rect.width() <= area.width() + 2 * BLOCK { rect.width() } else { area.width().next_multiple_of(BLOCK) }
+    if rect.width() <= area.width() + area.width().max(2 * BLOCK) {
+        rect.width()
+    } else {
+        area.width().next_multiple_of(BLOCK)
+    }
 }
 
 /// Copies `values` to an array of the same length, which may be strided.

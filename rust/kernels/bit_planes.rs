@@ -260,7 +260,7 @@ mod tests {
 
     #[test]
     fn planes_hold_each_digit_and_give_the_numbers_back() {
-        for (shape, margin, digits) in [([3, 3], 1, 1), ([40, 333], 2, 11), ([190, 400], 90, 20)] {
+        for (shape, margin, digits) in [([3, 3], 1, 1), ([40, 333], 2, 11), ([190, 300], 90, 20)] {
             let mut values = Raster::<u32>::new(Rect::of_shape(shape)).unwrap();
             for (value, at) in values.iter_mut().zip(0u32..) {
                 *value = at.wrapping_mul(0x9e37_79b9) >> (32 - digits);

@@ -33,7 +33,7 @@ pub fn pays(bins: usize, spans: impl IntoIterator<Item = usize>, increments: usi
     }
     let bytes = dispatch!(level(), simd => bytes(simd));
     // These are tenths of a cycle. Of x86's instruction sets, only AVX-512 counts ones directly.
-    const SETTING_UP: usize = 2500;
+    const SETTING_UP: usize = 4500;
     let (per_vector, per_reduction, increment) = (if bytes == BLOCK { 9 } else { 30 }, 25, 15);
     let vectors = spans.into_iter().map(|span| span.div_ceil(8 * bytes));
     let cost = |vectors: usize| {
@@ -228,7 +228,7 @@ mod tests {
     fn counts_equal_those_of_a_plain_loop() {
         // The last margin is so wide that each row is a run of its own.
         for (shape, margin) in
-            [([5, 6], 1), ([9, 70], 0), ([150, 331], 2), ([4, 20_000], 1), ([200, 300], 70)]
+            [([5, 6], 1), ([9, 70], 0), ([150, 331], 2), ([4, 20_000], 1), ([200, 250], 70)]
         {
             for levels in [1, 2, 3, 10, 16, 59] {
                 let mut codes = Raster::<u32>::new(Rect::of_shape(shape)).unwrap();
