@@ -19,6 +19,8 @@ pub trait Code:
     + Shr<usize, Output = Self>
 {
     fn truncate(value: u64) -> Self;
+    /// Adds, and wraps round past the largest value.
+    fn plus(self, other: Self) -> Self;
     /// Subtracts, and wraps round below zero.
     fn minus(self, other: Self) -> Self;
 }
@@ -29,6 +31,11 @@ macro_rules! codes {
             #[inline(always)]
             fn truncate(value: u64) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
             }
 
             #[inline(always)]

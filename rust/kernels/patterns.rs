@@ -110,18 +110,11 @@ impl Codes {
                 least_rotations(&mut codes[run], points);
             }));
         } else if method == Method::NriUniform {
-            let [zero, one, points] = [0, 1, points as u64].map(T::truncate);
+            let [one, points] = [1, points as u64].map(T::truncate);
             // Code 0 has no ones. Then each length of a run of ones has `points` codes, one for each
             // turn. The last two codes are for all ones and for the patterns that are not uniform.
             codes.update(&planes.numbers(digits..2 * digits)?, move |ones: T, turn: T| {
-                let turn = if ones < points {
-                    turn.min(points.minus(one))
-                } else if ones > points {
-                    one
-                } else {
-                    zero
-                };
-                ones.min(points).max(one).minus(one) * points + turn + ones.min(one)
+                (ones.min(points).max(one).minus(one) * points + ones.min(one)).plus(turn)
             });
         }
         Ok(codes)
@@ -141,7 +134,9 @@ pub fn codes_of_patterns<V: Pod, T: Code>(
 
 /// Gives each uniform pattern its number of ones, and any other `points + 1`. With `TURNS`, as many digits
 /// again follow, for the pattern's *turn*: `points` less the bit at which its run of ones starts, or 0 if
-/// that is bit 0. The first `len` words are written, to planes that lie `stride` words apart in `out`.
+/// that is bit 0, or 1 if the pattern is not uniform.
+///
+/// The first `len` words are written, to planes that lie `stride` words apart in `out`.
 fn count_ones<const TURNS: bool>(patterns: &BitPlanes, len: usize, out: &mut [u64], stride: usize) {
     // With a constant number of digits, the counters stay in registers.
     dispatch!(level(), simd => match uniform_digits(patterns.digits) {
@@ -187,7 +182,8 @@ fn count_in_digits<S: Simd, const MOST: usize, const TURNS: bool>(
                     if (points + 1) >> digit & 1 == 1 { ones[digit] | again } else { ones[digit] & !again };
                 store(code, out, digit * stride + at);
                 if TURNS {
-                    store(turn[digit], out, (digits + digit) * stride + at);
+                    let turn = if digit == 0 { turn[0] | again } else { turn[digit] & !again };
+                    store(turn, out, (digits + digit) * stride + at);
                 }
             }
         }
