@@ -110,7 +110,8 @@ impl<K: Kind> Walk<K> {
         }
     }
 
-    /// Writes the run's patterns to planes that lie `stride` words apart. `kept` holds each tap's magnitudes until their mean is known.
+    /// Writes the run's patterns to planes that lie `stride` words apart. `kept` holds each tap's
+    /// magnitudes until their mean is known.
     #[inline(always)]
     fn compare_with_means<S: Simd>(
         &self,

@@ -78,8 +78,8 @@ impl Codes {
         Ok(codes)
     }
 
-    /// Room for the patterns of one run. All the patterns of
-    /// a wide ring would take far more memory than their codes.
+    /// Room for the patterns of one run. All the patterns of a wide ring would take far more memory than
+    /// their codes.
     pub fn scratch(&self) -> Result<BitPlanes> {
         const BITS: usize = 1 << 21;
         let longest = BLOCK * (BITS / BLOCK / self.points).min(self.planes.len).max(1);

@@ -4,7 +4,7 @@
 use ndarray::ArrayViewMut2;
 
 use crate::error::Result;
-use crate::image::{Border, Buffer, Patch, Plane, Rect, with_code, write_row};
+use crate::image::{Border, Patch, Plane, Raster, Rect, with_code};
 use crate::kernels::bit_planes::BitPlanes;
 use crate::kernels::drop_in::{Circle, HEIGHT, Strip, WIDTH};
 use crate::kernels::patterns::{Codes, Method};
@@ -28,11 +28,13 @@ pub fn fill(
         let reach = strips.tiles().fold(Rect::default(), |all, strip| all.union(Strip::reach(circle, strip)));
         let patch = Patch::new(plane, reach, Border::Constant(&[0]))?;
         let strip = |area| Strip::new(circle, &patch.plane(), area);
+        let mut values = Raster::<f64>::new(Rect::of_shape([HEIGHT, WIDTH]))?;
         let Some(method) = method else {
-            let mut values = Buffer::<f64>::new(HEIGHT * WIDTH)?;
-            return strips.split(out).try_for_each(|(area, out)| {
-                strip(area)?.variances(&mut values).map(|()| write_rows(out, &values))
-            });
+            for (area, out) in strips.split(out) {
+                strip(area)?.variances(&mut values)?;
+                values.write_to(Rect::of_shape(area.shape()), out);
+            }
+            return Ok(());
         };
         // The strips' patterns are stacked, so that they are all mapped to codes in one go.
         let stack = Rect::of_shape([strips.tiles().len() * tile.height(), WIDTH]);
@@ -41,21 +43,13 @@ pub fn fill(
             strip(area)?.write_patterns(&mut patterns, index * tile.height())?;
         }
         with_code!(method.largest_code(circle.points()), T => {
-            let (codes, mut values) = (Codes::of(&patterns, method)?.raster::<T>()?, Buffer::<f64>::new(HEIGHT * WIDTH)?);
-            for ((_, out), codes) in strips.split(out).zip(codes.chunks(tile.height() * WIDTH)) {
-                let values = &mut values[..];
-                vectorized(inlined!(|| values.iter_mut().zip(codes).for_each(|(value, &code)| *value = code as f64)));
-                write_rows(out, values);
+            let codes = Codes::of(&patterns, method)?.raster::<T>()?;
+            for ((area, out), codes) in strips.split(out).zip(codes.chunks(tile.height() * WIDTH)) {
+                let floats = values.iter_mut().zip(codes);
+                vectorized(inlined!(|| floats.for_each(|(value, &code)| *value = code as f64)));
+                values.write_to(Rect::of_shape(area.shape()), out);
             }
         });
         Ok(())
     })
-}
-
-/// Copies rows of [`WIDTH`] values to a strip of the result, which may be narrower.
-fn write_rows(mut out: ArrayViewMut2<f64>, values: &[f64]) {
-    let width = out.ncols();
-    for (out, values) in out.rows_mut().into_iter().zip(values.chunks(WIDTH)) {
-        write_row(out, &values[..width]);
-    }
 }

@@ -116,7 +116,8 @@ fn upper_halves<S: Simd>(even: S::i32s, odd: S::i32s) -> S::i16s {
     ((even.cast_unsigned() >> 16) | (odd.cast_unsigned() & 0xffff_0000)).bitcast()
 }
 
-fn whole_weights(tap: &Tap, threshold: f64) -> Weights<f64> {
+/// The tap's integer weights, for lanes that hold float64.
+fn wide_weights(tap: &Tap, threshold: f64) -> Weights<f64> {
     Weights::new(tap, tap.whole.map(f64::from), tap.whole_unit.recip(), threshold)
 }
 
@@ -134,7 +135,7 @@ impl Kind for Integers37<'_> {
     }
 
     fn weights(self, tap: &Tap, threshold: f64) -> Self::Weights {
-        (whole_weights(tap, threshold), tap.whole_sum().into())
+        (wide_weights(tap, threshold), tap.whole_sum().into())
     }
 
     #[inline(always)]
@@ -165,7 +166,7 @@ impl Kind for Integers64<'_> {
     }
 
     fn weights(self, tap: &Tap, threshold: f64) -> Weights<f64> {
-        whole_weights(tap, threshold)
+        wide_weights(tap, threshold)
     }
 
     #[inline(always)]
