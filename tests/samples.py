@@ -47,6 +47,11 @@ def assert_close(actual, expected, tolerance=1e-3):
     assert np.nansum(abs(actual - expected)) <= tolerance * np.nansum(abs(expected))
 
 
+def fingerprint(features):
+    """Return a sum with fixed, irregular weights, which moves if any one count does."""
+    return float(np.sin(np.arange(1, features.size + 1) ** 2.0) @ features.ravel())
+
+
 def layouts(image):
     """Return the same pixels in every memory layout, by name."""
     unaligned = np.empty(image.nbytes + 1, np.uint8)[1:].view(image.dtype).reshape(image.shape)

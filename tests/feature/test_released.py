@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from samples import blob
+from samples import blob, fingerprint
 from sklbp import feature
 
 #: For each descriptor: the start of the SHA-256 of its default names, joined by spaces, and then
@@ -71,11 +71,6 @@ def inputs():
     yield data.chelsea().astype(np.float32), {"channel_axis": -1}
 
 
-def fingerprint(features):
-    """Return a sum with fixed, irregular weights, which moves if any one count does."""
-    return float(np.sin(np.arange(1, features.size + 1) ** 2.0) @ features.ravel())
-
-
 @pytest.mark.parametrize("name", RELEASED)
 def test_names_and_their_order_are_as_released(name):
     names = feature.feature_names(getattr(feature, name))
@@ -86,3 +81,11 @@ def test_names_and_their_order_are_as_released(name):
 def test_values_are_as_released(name):
     actual = [fingerprint(getattr(feature, name)(image, **region)) for image, region in inputs()]
     assert actual == pytest.approx(RELEASED[name][1], abs=1e-9)
+
+
+def test_volumes_and_dense_features_are_as_released():
+    volume = data.brick().reshape(16, 128, 128)
+    assert fingerprint(feature.lbp_top(volume)) == pytest.approx(-0.0198974385, abs=1e-9)
+    grey = feature.multiscale_lbp_features(data.brick(), step=32)
+    rgb = feature.multiscale_lbp_features(data.chelsea(), step=32, channel_axis=-1)
+    assert [fingerprint(grey), fingerprint(rgb)] == pytest.approx([93.147, 52.358], abs=0.01)

@@ -16,17 +16,19 @@ from sklbp.datasets import load_textures
 from sklbp.learn._base import FORMAT_VERSION
 
 
-def stored(version):
-    return pickle.loads(
-        (Path(__file__).parent / "stored" / f"format-{version}.pickle").read_bytes()
-    )
+def stored(version, kind="format"):
+    path = Path(__file__).parent / "stored" / f"{kind}-{version}.pickle"
+    return pickle.loads(path.read_bytes())
+
+
+def test_every_estimator_is_stored_in_the_current_format():
+    cases = stored(FORMAT_VERSION) + stored(FORMAT_VERSION, "maps")
+    assert {type(model).__name__ for model, *_ in cases} == set(learn.__all__)
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_stored_models_give_the_same_results(version):
-    cases = stored(version)
-    assert {type(model).__name__ for model, *_ in cases} <= set(learn.__all__)
-    for model, method, X, expected in cases:
+    for model, method, X, expected in stored(version):
         assert_allclose(getattr(model, method)(X), expected, rtol=1e-6, atol=1e-12)
 
 
@@ -43,6 +45,5 @@ def test_a_model_without_familiarity_says_to_refit_and_then_has_it():
 
 @pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
 def test_stored_models_give_the_same_maps(version):
-    path = Path(__file__).parent / "stored" / f"maps-{version}.pickle"
-    for model, method, X, expected in pickle.loads(path.read_bytes()):
+    for model, method, X, expected in stored(version, "maps"):
         assert_allclose(getattr(model, method)(X), expected, rtol=1e-3, atol=1e-3)
