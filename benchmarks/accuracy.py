@@ -19,7 +19,7 @@ from sklearn.base import clone
 import databases
 from methods import PUBLISHED, SUITES
 from sklbp import learn
-from sklbp.learn._hue import fill_in
+from sklbp.learn._transformers._hue import fill_in
 
 CONDITIONS = [*databases.CHANGES, *databases.INVERSIONS]
 

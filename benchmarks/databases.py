@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from sklbp._files import read_image
+from sklbp._io.formats import read_image
 from sklbp.datasets import load_folder
 
 NAMES = ("kth_tips", "brodatz", "corel1k", "orl_faces")

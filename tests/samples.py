@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from skimage import data
 
-from sklbp.feature import _descriptor
+from sklbp.feature._engine import _descriptor
 
 METHODS = ["default", "ror", "uniform", "nri_uniform"]
 #: Every descriptor of images, so that a new one is held to the shared tests at once.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skimage import data, transform
 
 from . import _checks
-from ._files import SUFFIXES
+from ._io.formats import SUFFIXES
 
 __all__ = ["load_folder", "load_textures"]
 

@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from . import _checks
-from .feature import _rings, pattern_codes
-from .learn import LCoLBP, _items
+from ._io import _items
+from .feature import pattern_codes
+from .feature._engine import _rings
+from .learn import LCoLBP
 
 __all__ = ["plot_anomalies", "plot_cooccurrence", "plot_histogram", "plot_segmentation"]
 

@@ -8,8 +8,9 @@ from reference.dense import dense_features
 from reference.regions import window_cell
 from samples import blob, layouts, noise, page, texture
 from sklbp import _core
-from sklbp.feature import _rings, multiscale_lbp_features
-from sklbp.feature._units import sample_of, units_of
+from sklbp.feature import multiscale_lbp_features
+from sklbp.feature._dense._units import sample_of, units_of
+from sklbp.feature._engine import _rings
 
 IMAGES = {
     "photo": texture()[..., None],

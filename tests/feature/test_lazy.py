@@ -16,8 +16,6 @@ from reference import reference_of
 from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
 from sklbp import feature
 from sklbp.feature import (
-    _descriptor,
-    _lazy,
     describe_windows,
     lbp_codes,
     lbp_histogram,
@@ -25,6 +23,8 @@ from sklbp.feature import (
     lbp_window_histograms,
     sorted_lbp,
 )
+from sklbp.feature._dask import _passes
+from sklbp.feature._engine import _descriptor
 from sklbp.learn import SortedLBP
 
 each_descriptor = pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of)
@@ -33,7 +33,7 @@ each_descriptor = pytest.mark.parametrize("descriptor", DESCRIPTORS, ids=name_of
 @pytest.fixture(autouse=True)
 def _small_pieces(monkeypatch):
     """Keep the driver from joining these small images' chunks into one piece."""
-    monkeypatch.setattr(_lazy, "_LEAST_PIXELS", 1)
+    monkeypatch.setattr(_passes, "_LEAST_PIXELS", 1)
 
 
 IMAGE, MASK = texture((61, 70)), np.pad(blob((50, 60)), [(9, 2), (0, 10)])

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from sklbp.learn import TextureAnomalyDetector
-from sklbp.learn._threshold import threshold_of
+from sklbp.learn._maps.anomaly._threshold import threshold_of
 
 
 def cloth(seed, shape=(96, 96)):
@@ -117,7 +117,7 @@ def test_training_scores_point_to_a_defect_among_the_good_images():
 def test_tiles_agree_with_the_whole(detector, monkeypatch):
     image = cloth(100, (150, 333))
     (whole,) = detector.anomaly_maps([image])
-    monkeypatch.setattr("sklbp.learn._scene.TILE", 64)
+    monkeypatch.setattr("sklbp.learn._maps._tiles.TILE", 64)
     assert_allclose(detector.anomaly_maps([image])[0], whole, atol=1e-4)
 
 

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skimage import color, data, transform
 
 from samples import blob, noise, texture
-from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, _hue
+from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP
+from sklbp.learn._transformers import _hue
 
 RGB = data.chelsea()[100:160, 150:220]
 GREY = texture(RGB.shape[:2])

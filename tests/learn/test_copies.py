@@ -14,13 +14,13 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
 from samples import blob, noise, texture
+from sklbp._io._items import Planes
 from sklbp.datasets import load_textures
 from sklbp.feature import lbp_histogram
-from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, TextureClassifier, _changes
-from sklbp.learn._changes import CHANGES, CROP, canvas_of, changed
-from sklbp.learn._copies import plan_copies
-from sklbp.learn._examples import Examples
-from sklbp.learn._items import Planes
+from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, TextureClassifier, _augmentation
+from sklbp.learn._augmentation import CHANGES, CROP, canvas_of, changed
+from sklbp.learn._classifier._copies import plan_copies
+from sklbp.learn._kernel._examples import Examples
 
 IMAGES, LABELS = load_textures(n_per_class=24, size=64)
 TRAIN = np.arange(len(LABELS)) % 24 < 6
@@ -202,7 +202,7 @@ def test_what_lies_outside_the_region_does_not_reach_the_copies():
 def test_the_median_is_scipys():
     canvas = canvas_of(Planes(noise((2, 17, 20))))
     expected = ndimage.median_filter(canvas.values, (1, 3, 3), mode="nearest")
-    assert_array_equal(_changes._denoised(canvas, 0, None).values, expected)
+    assert_array_equal(_augmentation._denoised(canvas, 0, None).values, expected)
 
 
 def test_a_limited_number_of_copies_covers_every_class_and_change():

@@ -12,7 +12,7 @@ from PIL import Image, JpegImagePlugin
 from skimage import data
 
 from samples import assert_close, blob, noise, texture
-from sklbp import _files
+from sklbp._io import formats
 from sklbp.feature import lbp_histogram, sorted_lbp
 from sklbp.learn import LBPHistogram, LCoLBP, SortedLBP
 
@@ -301,7 +301,7 @@ def test_min_is_white_is_inverted_at_every_depth(dtype, tmp_path):
 )
 def test_a_tiff_in_another_colour_space_gives_rgb(mode, options, tmp_path):
     Image.fromarray(RGB).convert(mode).save(tmp_path / "a.tif", **options)
-    assert np.abs(_files.read_image(tmp_path / "a.tif") - RGB.astype(int)).mean() < 5
+    assert np.abs(formats.read_image(tmp_path / "a.tif") - RGB.astype(int)).mean() < 5
 
 
 @pytest.mark.parametrize("magic", ["P3", "P6"])

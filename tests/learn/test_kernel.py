@@ -12,10 +12,11 @@ from sklearn.datasets import make_blobs
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from sklbp._io import _workers
 from sklbp.datasets import load_textures
-from sklbp.learn import LBPHistogram, TextureClassifier, WhitenedKernelClassifier, _workers
-from sklbp.learn._examples import Examples
-from sklbp.learn._whitening import whitening
+from sklbp.learn import LBPHistogram, TextureClassifier, WhitenedKernelClassifier
+from sklbp.learn._kernel._examples import Examples
+from sklbp.learn._kernel._whitening import whitening
 
 
 @pytest.mark.parametrize(("count", "tolerance"), [(600, 1e-8), (3200, 1e-2)])

@@ -15,9 +15,10 @@ from reference.codes import coded
 from reference.regions import on_grid
 from samples import assert_close, blob, layouts, name_of, page, texture
 from sklbp import _core
-from sklbp.learn import CALBFL, CBFD, SSLBP, _hashing
-from sklbp.learn._differences import sample_differences
-from sklbp.learn._stream import Plane
+from sklbp.learn import CALBFL, CBFD, SSLBP
+from sklbp.learn._transformers._batches import Plane
+from sklbp.learn._transformers.learnt import _hashing
+from sklbp.learn._transformers.learnt._differences import sample_differences
 
 STACK = np.array([texture((50, 56), seed) for seed in range(6)])
 #: Parameters that make `fit` quick.

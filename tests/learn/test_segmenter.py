@@ -70,8 +70,8 @@ def test_probabilities_labels_and_score_agree(segmenter):
 
 def test_tiles_agree_with_the_whole(segmenter, monkeypatch):
     (whole,) = segmenter.predict_proba([MOSAIC[:, :241]])
-    monkeypatch.setattr("sklbp.learn._scene.TILE", 64)
-    monkeypatch.setattr("sklbp.learn._segmenter.FINE_TILE", 48)
+    monkeypatch.setattr("sklbp.learn._maps._tiles.TILE", 64)
+    monkeypatch.setattr("sklbp.learn._maps.segmenter._segmenter.FINE_TILE", 48)
     assert_allclose(segmenter.predict_proba([MOSAIC[:, :241]])[0], whole, atol=1e-4)
     assert TextureSegmenter().fit([MOSAIC], [STROKES]).score([MOSAIC], [TRUTH]) > 0.94
 

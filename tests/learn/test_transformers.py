@@ -15,7 +15,9 @@ from sklearn.base import clone
 
 from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
 from sklbp import feature
-from sklbp.learn import DescriptorTransformer, LBPHistogram, LCoLBP, SortedLBP, _items, _stream
+from sklbp._io import _items
+from sklbp.learn import DescriptorTransformer, LBPHistogram, LCoLBP, SortedLBP
+from sklbp.learn._transformers import _batches
 
 STACK = np.array([texture((40, 44), seed) for seed in range(6)])
 RGB = data.chelsea()[100:160, 150:220]
@@ -25,7 +27,7 @@ each_kind = pytest.mark.parametrize("kind", KINDS, ids=name_of)
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(_stream, "BATCH_BYTES", 8000)
+    monkeypatch.setattr(_batches, "BATCH_BYTES", 8000)
 
 
 def saved(folder, images, name="image"):

@@ -4,7 +4,7 @@ from .._public import publish
 from ._chi2 import chi2_distances, chi2_neighbors
 from ._codes import lbp_codes, pattern_codes
 from ._cooccurrence import cooccurrence_matrix
-from ._dense import multiscale_lbp_features
+from ._dense._multiscale import multiscale_lbp_features
 from ._descriptors import (
     adjacent_cooccurrence_lbp,
     cgri_lbp,

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks, _core
-from . import _arrays
-from ._arrays import Array
+from .._io import _arrays
+from .._io._arrays import Array
 
 
 def chi2_distances(

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks, _core
-from . import _arrays, _rings
-from ._arrays import Array
+from .._io import _arrays
+from .._io._arrays import Array
+from ._engine import _rings
 
 if TYPE_CHECKING:
-    from ._chunks import Piece, Source
+    from ._dask._chunks import Piece, Source
 
 _MODES = ("constant", "edge", "symmetric", "reflect", "wrap", "valid")
 
@@ -96,7 +97,7 @@ def lbp_codes(
     mode = _checks.option("mode", mode, _MODES)
     dtype, threads = _rings.code_dtype(ring.points, method), _checks.threads(workers)
     if (type(image) is not np.ndarray or mask is not None) and _arrays.is_chunked(image, mask):
-        from ._chunks import Source
+        from ._dask._chunks import Source
 
         source = Source(image, mask, channel_axis)
         params = {"P": ring.points, "R": ring.radius, "method": method, "mode": mode}
@@ -129,7 +130,7 @@ def _lazy_codes(source: "Source", margin: int, params: dict[str, Any]) -> Any:
     """Return the codes as a Dask array with the image's own chunks."""
     import dask.array as da
 
-    from ._chunks import as_array, new_name, piece_tasks
+    from ._dask._chunks import as_array, new_name, piece_tasks
 
     stacks, *spatial = source.chunks()
     if params["mode"] == "valid":

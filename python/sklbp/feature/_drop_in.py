@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks, _core
-from . import _arrays, _rings
+from .._io import _arrays
+from ._engine import _rings
 
 _METHODS = (*_rings.METHODS, "var")
 

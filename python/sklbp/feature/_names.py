@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._descriptor import DescriptorFunction, Recipe, recipe_of
+from ._engine._descriptor import DescriptorFunction, Recipe, recipe_of
 
 
 def feature_names(

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks, _core
-from . import _arrays
-from ._arrays import Array
-from ._descriptor import DescriptorFunction, recipe_of
+from .._io import _arrays
+from .._io._arrays import Array
 from ._descriptors import lbp_histogram
+from ._engine._descriptor import DescriptorFunction, recipe_of
 from ._names import default_channel_names, names_of
 
 
@@ -122,7 +122,7 @@ def describe_regions(
 
 def _as_labels(label_image: Any, shape: tuple[int, ...]) -> Array:
     if _arrays.is_pil(label_image):
-        from .._files import read
+        from .._io.formats import read
 
         # The labels of an image with a palette are its indices, not their colours.
         picture = read(label_image)

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _checks, _core, _docstrings
-from . import _arrays, _rings
-from ._arrays import Array
-from ._descriptor import Descriptor, DescriptorFunction, recipe_of
-from ._descriptors._histogram import Histogram, lbp_histogram
+from .._io import _arrays
+from .._io._arrays import Array
+from ._descriptors._lbp_histogram import Histogram, lbp_histogram
+from ._engine import _rings
+from ._engine._descriptor import Descriptor, DescriptorFunction, recipe_of
 
 #: The core keeps the counts of each column of a window in 16 bits, which limits the window's side.
 _LARGEST_WINDOW = 2**15 - 1
@@ -147,10 +148,10 @@ def _slide(
     size, step = _checks.whole("window", window, 1, _LARGEST_WINDOW), _checks.whole("step", step)
     geometry = size, step, _checks.real("min_valid", min_valid, 0, 1)
     if _arrays.is_chunked(image, mask):
-        from . import _chunks, _lazy
+        from ._dask import _chunks, _passes
 
         source = _chunks.Source(image, mask, channel_axis)
-        return source.deliver(_lazy.windows(descriptor, source, geometry), out, threads)
+        return source.deliver(_passes.windows(descriptor, source, geometry), out, threads)
     stack = _arrays.as_region(image, mask, channel_axis)
     *planes, rows, cols = stack[0].shape
     shape = -(-rows // step), -(-cols // step), descriptor.plan.bins * (planes[0] if planes else 1)

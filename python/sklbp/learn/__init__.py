@@ -1,16 +1,16 @@
 """scikit-learn estimators that take images, or paths to them."""
 
 from .._public import publish
-from ._anomaly import TextureAnomalyDetector
-from ._binary_codes import CALBFL, CBFD
-from ._classifier import TextureClassifier
-from ._dominant import DominantPatterns
-from ._kernel import WhitenedKernelClassifier
-from ._lcolbp import LCoLBP
+from ._classifier._classifier import TextureClassifier
+from ._kernel._classifier import WhitenedKernelClassifier
+from ._maps.anomaly._detector import TextureAnomalyDetector
+from ._maps.segmenter._segmenter import TextureSegmenter
 from ._neighbors import Chi2KNeighborsClassifier
-from ._segmenter import TextureSegmenter
-from ._sslbp import SSLBP
-from ._stateless import DescriptorTransformer, LBPHistogram, SortedLBP, SurfaceLBP
+from ._transformers._dominant import DominantPatterns
+from ._transformers._lcolbp import LCoLBP
+from ._transformers._stateless import DescriptorTransformer, LBPHistogram, SortedLBP, SurfaceLBP
+from ._transformers.learnt._binary_codes import CALBFL, CBFD
+from ._transformers.learnt._sslbp import SSLBP
 
 __all__ = [
     "CALBFL",

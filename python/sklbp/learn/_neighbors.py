@@ -8,8 +8,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from .. import _checks
+from .._io._arrays import Array
 from ..feature import chi2_neighbors
-from ..feature._arrays import Array
 from ._base import Estimator, check_labels, thread_count
 
 _FLOATS = [np.float64, np.float32]

@@ -1,23 +1,23 @@
 """A file for each descriptor: the class that holds its parameters, and its public function."""
 
-from ._adjacent import adjacent_cooccurrence_lbp
-from ._completed import completed_lbp
-from ._completed_inversion import cgri_lbp
-from ._discriminative import discriminative_robust_lbp, discriminative_robust_ltp
-from ._gradient import local_gradient_pattern
-from ._gradient_threshold import gradient_lbp
-from ._grouped_order import lgonbp
-from ._histogram import lbp_histogram
+from ._adjacent_cooccurrence_lbp import adjacent_cooccurrence_lbp
+from ._cgri_lbp import cgri_lbp
+from ._completed_lbp import completed_lbp
+from ._discriminative_robust import discriminative_robust_lbp, discriminative_robust_ltp
+from ._gradient_lbp import gradient_lbp
+from ._lbp_histogram import lbp_histogram
+from ._lbp_top import lbp_top
 from ._letrist import letrist
-from ._local_cooccurrence import local_cooccurrence_lbp
-from ._median_robust import median_robust_lbp
-from ._multiscale import multiscale_cooccurrence_lbp
-from ._non_redundant import non_redundant_lbp
-from ._sorted import sorted_lbp
-from ._sorted_gradient import sorted_local_gradient_pattern
-from ._surface import surface_lbp
-from ._ternary import local_ternary_pattern
-from ._top import lbp_top
+from ._lgonbp import lgonbp
+from ._local_cooccurrence_lbp import local_cooccurrence_lbp
+from ._local_gradient_pattern import local_gradient_pattern
+from ._local_ternary_pattern import local_ternary_pattern
+from ._median_robust_lbp import median_robust_lbp
+from ._multiscale_cooccurrence_lbp import multiscale_cooccurrence_lbp
+from ._non_redundant_lbp import non_redundant_lbp
+from ._sorted_lbp import sorted_lbp
+from ._sorted_local_gradient_pattern import sorted_local_gradient_pattern
+from ._surface_lbp import surface_lbp
 
 __all__ = [
     "adjacent_cooccurrence_lbp",

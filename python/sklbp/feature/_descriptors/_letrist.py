@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from ... import _checks, _core
-from .. import _rings
-from .._arrays import Array
-from .._describe import describe
-from .._descriptor import Descriptor, Grid, descriptor_function
+from ..._io._arrays import Array
+from .._engine import _rings
+from .._engine._describe import describe
+from .._engine._descriptor import Descriptor, Grid, descriptor_function
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import _core
-from .._descriptor import Descriptor
+from .._engine._descriptor import Descriptor
 
 
 @dataclass(frozen=True)

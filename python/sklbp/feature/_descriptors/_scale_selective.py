@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import _core
-from .. import _rings
-from .._descriptor import Descriptor
+from .._engine import _rings
+from .._engine._descriptor import Descriptor
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Descriptors and codes of images that are stored in chunks."""

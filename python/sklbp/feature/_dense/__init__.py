@@ -1,0 +1,1 @@
+"""Features around each pixel, in units that come from reference images."""

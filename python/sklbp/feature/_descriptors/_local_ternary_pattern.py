@@ -1,0 +1,70 @@
+"""Local Ternary Patterns."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ... import _checks, _core
+from ..._io._arrays import Array
+from .._engine import _rings
+from .._engine._describe import describe
+from .._engine._descriptor import Descriptor, Grid, descriptor_function
+
+
+@dataclass(frozen=True)
+class Ternary(Descriptor):
+    """The parameters of `local_ternary_pattern`."""
+
+    P: _rings.Points = None
+    R: _rings.Radii = (1, 2, 3)
+    threshold: float = 0.25
+
+    def make_plan(self) -> _core.Plan:
+        threshold = _checks.real("threshold", self.threshold, 0, 1e6)
+        return _core.Plan.ternary(_rings.rings(self.P, self.R), threshold)
+
+
+@descriptor_function(Ternary)
+def local_ternary_pattern(
+    image: ArrayLike,
+    P: _rings.Points = None,
+    R: _rings.Radii = (1, 2, 3),
+    *,
+    threshold: float = 0.25,
+    mask: ArrayLike | None = None,
+    grid: Grid = None,
+    channel_axis: int | None = None,
+    workers: int | None = None,
+) -> Array:
+    """Count Local Ternary Patterns (LTP), which ignore small differences.
+
+    The upper code has the bits ``sample >= centre + t``, and the lower code the bits
+    ``sample <= centre - t``. Both are mapped by 'uniform'.
+
+    Parameters
+    ----------
+    {image}
+    {rings}
+    threshold : float, optional
+        t, in standard deviations of the region.
+    {region}
+
+    Returns
+    -------
+    (bins,) ndarray of float64
+        For each ring, the upper and then the lower histogram, of ``P + 2`` bins each.
+        {shape}
+
+    References
+    ----------
+    .. [1] X. Tan and B. Triggs, IEEE TIP 19(6), 2010.
+
+    Examples
+    --------
+    >>> from skimage.data import brick
+    >>> from sklbp.feature import local_ternary_pattern
+    >>> local_ternary_pattern(brick()).shape
+    (108,)
+    """
+    descriptor = Ternary.of(P, R, threshold)
+    return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,0 +1,1 @@
+"""What every descriptor shares: its parameters, its rings, and the call into the Rust core."""

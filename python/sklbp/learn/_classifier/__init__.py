@@ -1,0 +1,1 @@
+"""`TextureClassifier`, and the augmented copies that it learns from."""

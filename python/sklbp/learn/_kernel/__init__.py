@@ -1,0 +1,1 @@
+"""`WhitenedKernelClassifier`, which classifies rows of features."""

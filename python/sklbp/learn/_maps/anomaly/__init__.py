@@ -1,0 +1,1 @@
+"""`TextureAnomalyDetector`, which finds defects after seeing good images."""

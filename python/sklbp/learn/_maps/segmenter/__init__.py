@@ -1,0 +1,1 @@
+"""`TextureSegmenter`, which labels each pixel after seeing a few strokes."""

@@ -1,0 +1,1 @@
+"""The transformers, which turn each image into a row of features."""

@@ -1,0 +1,1 @@
+"""SSLBP, CBFD and CA-LBFL, which learn from pixels which codes to count."""
