@@ -13,7 +13,7 @@ from skimage import data
 
 from samples import assert_close, blob, noise, texture
 from sklbp._io import formats
-from sklbp.feature import lbp_histogram, sorted_lbp
+from sklbp.feature import describe_regions, lbp_histogram, sorted_lbp
 from sklbp.learn import LBPHistogram, LCoLBP, SortedLBP
 
 GREY, RGB = texture((50, 60)), data.chelsea()[100:150, 150:210]
@@ -205,6 +205,21 @@ def test_one_transparent_value_is_outside_the_region(mode, tmp_path):
     key = (8, 8, 8) if mode == "RGB" else 8
     Image.fromarray(pixels).convert(mode).save(tmp_path / "a.png", transparency=key)
     assert_array_equal(features(tmp_path / "a.png"), features((pixels, MASK)))
+
+
+@pytest.mark.parametrize("name", ["palette.png", "palette.gif", "grey.png", "palette.tif"])
+def test_hidden_pixels_of_a_label_image_are_unlabelled(name, tmp_path):
+    labels = np.where(MASK, 1 + (np.arange(60) > 30), 255).astype("u1")
+    picture = Image.fromarray(labels)
+    if name.startswith("palette"):
+        picture.putpalette(noise(768).tolist())
+    if name.endswith("tif"):
+        geotiff(tmp_path / name, labels, "255", colormap=noise((3, 256), dtype="u2"))
+    else:
+        picture.save(tmp_path / name, transparency=255, optimize=False)
+    assert_array_equal(formats.read(tmp_path / name).labels(), labels * MASK)
+    with Image.open(tmp_path / name) as opened:
+        assert describe_regions(opened, GREY)["label"].tolist() == [1, 2]
 
 
 def test_a_mask_applies_within_the_opaque_part(tmp_path):
@@ -439,3 +454,11 @@ def test_a_file_that_would_be_misread_is_an_error(name, tmp_path):
 def test_a_missing_file(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"item 0 .*gone\.png"):
         features(tmp_path / "gone.png")
+
+
+def test_a_loader_reads_a_format_that_is_otherwise_unknown(tmp_path):
+    np.savetxt(image := tmp_path / "image.csv", GREY)
+    np.savetxt(mask := tmp_path / "mask.csv", MASK)
+    with pytest.raises(ValueError, match="format is unknown; pass a loader"):
+        features(image)
+    assert_array_equal(features((image, mask), loader=np.loadtxt), features((1.0 * GREY, MASK)))

@@ -124,9 +124,7 @@ def _as_labels(label_image: Any, shape: tuple[int, ...]) -> Array:
     if _arrays.is_pil(label_image):
         from .._io.formats import read
 
-        # The labels of an image with a palette are its indices, not their colours.
-        picture = read(label_image)
-        label_image = picture.pixels if picture.indices is None else picture.indices
+        label_image = read(label_image).labels()
     label_image = _arrays.in_memory(label_image)
     if np.ma.isMaskedArray(label_image):
         label_image = np.ma.filled(label_image, 0)

@@ -50,6 +50,11 @@ class Picture:
         hidden = ~self.opaque if self.opaque.ndim == self.pixels.ndim else ~self.opaque[..., None]
         return np.ma.array(self.pixels, mask=np.broadcast_to(hidden, self.pixels.shape), copy=False)
 
+    def labels(self) -> NDArray[Any]:
+        """Return a label image: palette indices or values, and 0 where a pixel is hidden."""
+        values = self if self.indices is None else replace(self, pixels=self.indices)
+        return np.ma.filled(values.masked(), 0)
+
     def upright(self, orientation: Any) -> Self:
         """Return the picture turned or flipped as its EXIF or TIFF orientation says."""
         if orientation not in _ORIENTATIONS:

@@ -32,7 +32,7 @@ def read(source: Any, scene: Scene, loader: _items.Loader) -> Array:
     if isinstance(labels, formats.Picture):
         if labels.lossy:
             raise ValueError("its labels were changed by lossy compression; save them as PNG")
-        labels = labels.masked() if labels.indices is None else labels.indices
+        labels = labels.labels()
     labels = np.ma.filled(labels, 0)
     if labels.shape == (*scene.full_shape, 3):
         if (labels != labels[..., :1]).any():
