@@ -113,6 +113,12 @@ def saved_mask(path, dark=0, bright=255, **options):
     )
 
 
+def coded_mask(path, compression, bright=np.uint8(255), **options):  # noqa: B008
+    pixels = np.dstack([MASK * bright] * 3)
+    tifffile.imwrite(path, pixels, compression=compression, compressionargs=options)
+    assert (tifffile.imread(path) != pixels).any()
+
+
 @pytest.mark.parametrize(
     ("name", "save"),
     [
@@ -123,6 +129,12 @@ def saved_mask(path, dark=0, bright=255, **options):
         ("plain.jpg", saved_mask),
         ("coarse.jpg", lambda path: saved_mask(path, quality=50)),
         ("plain.webp", saved_mask),
+        ("lossy.jp2", lambda path: saved_mask(path, irreversible=True)),
+        ("lossless.jp2", saved_mask),
+        ("webp.tif", lambda path: coded_mask(path, "webp", level=75, lossless=False)),
+        ("jpeg xl.tif", lambda path: coded_mask(path, "jpegxl", distance=1)),
+        ("jpeg 2000.tif", lambda path: coded_mask(path, "jpeg2000", level=35)),
+        ("jpeg xr.tif", lambda path: coded_mask(path, "jpegxr", level=0.8)),
         ("booleans.tif", lambda path: tifffile.imwrite(path, MASK)),
         ("booleans.npy", lambda path: np.save(path, MASK)),
         ("no data.tif", lambda path: geotiff(path, np.where(MASK, 1, 9).astype("u1"), "9")),
@@ -139,6 +151,9 @@ def test_a_mask_file_gives_the_mask_that_was_saved(name, save, tmp_path):
         ("blues.png", lambda path: plt.imsave(path, MASK, cmap="Blues")),
         ("constant.png", lambda path: plt.imsave(path, MASK & False)),
         ("ones.jpg", lambda path: saved_mask(path, bright=1)),
+        ("ones.tif", lambda path: coded_mask(path, "webp", np.uint8(1), level=75, lossless=False)),
+        ("deep.tif", lambda path: coded_mask(path, "jpeg2000", np.uint16(65535), level=35)),
+        ("coarse.jp2", lambda path: saved_mask(path, irreversible=True, quality_layers=[6])),
         ("greys.jpg", lambda path: saved_mask(path, dark=100)),
         ("labels.jpg", lambda path: saved_mask(path, bright=np.repeat([80, 255], 30)[:, None])),
     ],
@@ -296,6 +311,32 @@ def test_a_display_table_is_passed_over_and_a_palette_is_not(tmp_path):
     assert_array_equal(features(tmp_path / "palette.tif"), features(colors[GREY]))
 
 
+def test_a_palette_of_one_bit(tmp_path):
+    table = (320, "H", 6, [0, 65535, 0, 30000, 0, 0])
+    tifffile.imwrite(path := tmp_path / "a.tif", MASK, metadata=None, extratags=[table])
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["PhotometricInterpretation"].overwrite(3)
+    assert_array_equal(formats.read_image(path), MASK[..., None] * [255, 117, 0])
+    assert_array_equal(formats.read(path).labels(), MASK.astype("u1"), strict=True)
+    assert_array_equal(features((GREY, path)), features((GREY, MASK)))
+
+
+@pytest.mark.parametrize("pixels", [GREY, DEEP, MASK])
+def test_a_tiff_that_does_not_say_which_end_is_white_gives_its_values(pixels, tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", pixels, metadata=None)
+    with tifffile.TiffFile(path) as tiff:
+        at, data = tiff.pages.first.tags["PhotometricInterpretation"].offset, path.read_bytes()
+    path.write_bytes(data[:at] + (263).to_bytes(2, "little") + data[at + 2 :])
+    assert_array_equal(formats.read_image(path), pixels)
+
+
+def test_ycbcr_in_separate_planes_of_jpeg(tmp_path):
+    planes = np.moveaxis(np.asarray(Image.fromarray(RGB).convert("YCbCr")), -1, 0)
+    options = {"photometric": "ycbcr", "planarconfig": "separate", "compression": "jpeg"}
+    tifffile.imwrite(tmp_path / "a.tif", planes, **options)
+    assert np.abs(formats.read_image(tmp_path / "a.tif") - RGB.astype(int)).mean() < 5
+
+
 @pytest.mark.parametrize("dtype", ["?", "u1", "u2", "i2", "f4"])
 def test_min_is_white_is_inverted_at_every_depth(dtype, tmp_path):
     stored = GREY > 120 if dtype == "?" else GREY.astype(dtype)
@@ -430,7 +471,28 @@ def fits(path):
     path.write_bytes(header.ljust(2880).encode() + (DEEP ^ 2**15).astype(">u2").tobytes())
 
 
+def twice(path, pixels):
+    Image.fromarray(pixels).save(path)
+    path.write_bytes(path.read_bytes() * 2)
+
+
+def first_frame(path):
+    frames = [Image.fromarray(GREY), Image.fromarray(~GREY)]
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=100)
+    path.write_bytes(path.read_bytes().rpartition(b"!\xf9\4")[0])
+
+
 UNREADABLE = {
+    "first frame.gif": (first_frame, "truncated"),
+    "two.pgm": (lambda path: twice(path, GREY), "several frames"),
+    "two.ppm": (lambda path: twice(path, RGB), "several frames"),
+    "two.pbm": (lambda path: twice(path, MASK), "several frames"),
+    "two texts.pgm": (lambda path: path.write_text("P2 2 1 9 3 4\n" * 2), "several frames"),
+    "icclab.tif": (lambda path: tifffile.imwrite(path, RGB, photometric=9), "ICCLAB.*loader"),
+    "turned stack.tif": (
+        lambda path: tifffile.imwrite(path, STACK, extratags=[(274, "H", 1, 6)]),
+        "which axes are its rows.*loader",
+    ),
     **{f"cut.{suffix}": (truncated, "") for suffix in ("png", "jpg", "tif", "ppm", "jp2", "webp")},
     "cut jpeg.tif": (lambda path: truncated(path, compression="jpeg"), "truncated"),
     "cut stack.tif": (lambda path: truncated(path, STACK, imagej=True), "truncated"),

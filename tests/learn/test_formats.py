@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from samples import blob, noise, texture
 from sklbp.learn import LBPHistogram
@@ -100,12 +100,15 @@ def test_a_tiff_with_a_thumbnail_of_another_kind(first, metadata, tmp_path):
     assert_described_as(tmp_path / "a.tif", pixels, False, first)
 
 
-@pytest.mark.parametrize("flavour", ["svs", "ome"])
-def test_a_slide_with_its_thumbnail(flavour, tmp_path):
+@pytest.mark.parametrize(
+    ("flavour", "name"),
+    [("svs", ""), ("ome", "thumbnail"), ("ome", "label image"), ("ome", "Macro Image")],
+)
+def test_a_slide_with_its_thumbnail(flavour, name, tmp_path):
     pixels = picture("u1", 3)
     options = {"description": "Aperio Image Library", "metadata": None}
     if flavour == "ome":
-        options = {"metadata": {"Name": "thumbnail"}}
+        options = {"metadata": {"Name": name}}
     with tifffile.TiffWriter(tmp_path / "a.tif", ome=flavour == "ome") as tiff:
         tiff.write(pixels, tile=(16, 16), **(options if flavour == "svs" else {}))
         tiff.write(pixels[:9, :9], **options)
@@ -123,6 +126,18 @@ def png(stored, bits, orientation):
     return (
         data[:33] + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + data[33:]
     )
+
+
+@pytest.mark.parametrize("exif_is_last", [False, True])
+def test_a_deep_png_is_decoded_once(exif_is_last, tmp_path, monkeypatch):
+    pixels = picture("u2", 3)
+    data = png(as_stored(pixels, False, 6), 16, 6)
+    if exif_is_last:
+        end = data.index(b"IDAT") - 4
+        data = data[:33] + data[end:-12] + data[33:end] + data[-12:]
+    (tmp_path / "a.png").write_bytes(data)
+    monkeypatch.setattr(PngImagePlugin.PngImageFile, "load", lambda _: pytest.fail("decoded twice"))
+    assert_described_as(tmp_path / "a.png", pixels, False, exif_is_last)
 
 
 def by_pillow(format, **options):
@@ -150,8 +165,9 @@ FORMATS = {
     "png": (png, [8, 16], [1, 3], [False, True], STORED),
     "tif": (by_pillow("TIFF"), [8], [1, 3], [False, True], STORED),
     "webp": (by_pillow("WEBP", lossless=True), [8], [3], [False, True], STORED),
-    "jp2": (jpeg_2000("jp2"), [8, 10, 16], [1, 3], [False, True], [1]),
-    "j2k": (jpeg_2000("j2k"), [8, 10, 16], [1, 3], [False, True], [1]),
+    "jp2": (jpeg_2000("jp2"), [8, 10, 16], [1, 2, 3, 4], [False], [1]),
+    "jpx": (by_pillow("JPEG2000"), [8], [1, 3], [False, True], [1]),
+    "j2k": (jpeg_2000("j2k"), [8, 10, 16], [1, 3], [False], [1]),
     "avif": (avif, [8, 10, 12], [1, 3], [False, True], [1]),
     "tga": (by_pillow("TGA"), [8], [1, 3], [False, True], [1]),
 }

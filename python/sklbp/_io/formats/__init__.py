@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 from PIL import Image
 
-from ._formats import SUFFIXES, read_file, read_opened
+from ._formats import SUFFIXES, check_sidecars, read_file, read_opened
 from ._masks import region_of
 from ._picture import Picture, UnsupportedError
 
@@ -27,6 +27,7 @@ def read(source: str | os.PathLike[str] | Image.Image) -> Picture:
     if isinstance(source, Image.Image):
         return read_opened(source)
     with open(source, "rb") as file:
+        check_sidecars(source)
         return read_file(file)
 
 

@@ -1,15 +1,17 @@
 """Choosing the reader of a file, by the signature at its start."""
 
 import io
+import os
 import re
 import threading
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from PIL import Image
 
 from ._netpbm import read_netpbm
-from ._picture import Picture
+from ._picture import Picture, UnsupportedError
 from ._pillow import check_one_frame, from_pillow, read_with_pillow
 from ._tiff import read_tiff
 
@@ -29,17 +31,32 @@ def read_file(file: IO[bytes]) -> Picture:
     """Read a binary file that is open at its start."""
     head = file.read(32)
     file.seek(0)
-    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        return read_tiff(file)
-    if head.startswith(b"\x93NUMPY"):
-        return Picture(np.load(file, allow_pickle=False), None)
-    if re.match(rb"P[2356]\s", head):
-        return read_netpbm(file.read())
-    return read_with_pillow(file, head)
+    try:
+        if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+            return read_tiff(file)
+        if head.startswith(b"\x93NUMPY"):
+            return Picture(np.load(file, allow_pickle=False), None)
+        if re.match(rb"P[2356]\s", head):
+            return read_netpbm(file.read())
+        return read_with_pillow(file, head)
+    except MemoryError as error:
+        # A damaged header can claim any size, so this is the file's fault and not the batch's.
+        raise ValueError("the size that it declares does not fit in memory") from error
+
+
+def check_sidecars(path: Any) -> None:
+    """Refuse a file whose mask or no-data value GDAL has stored in a second file beside it."""
+    mask, notes = (os.fsdecode(path) + suffix for suffix in (".msk", ".aux.xml"))
+    if os.path.isfile(mask):
+        raise UnsupportedError(f"its mask is kept in {mask}")
+    if os.path.isfile(notes) and b"<NoDataValue" in Path(notes).read_bytes():
+        raise UnsupportedError(f"its no-data value is kept in {notes}")
 
 
 def read_opened(image: Image.Image) -> Picture:
     """Read a PIL image. If Pillow has not decoded it yet, read its file with our own readers."""
+    if path := getattr(image, "filename", None):
+        check_sidecars(path)
     if image.tell() != 0:
         return from_pillow(image)
     # JPEG is read by Pillow in any case, and the caller may have set another size with `draft`.

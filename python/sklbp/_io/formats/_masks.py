@@ -12,6 +12,10 @@ _PURPLE, _YELLOW = np.array([[68, 1, 84], [253, 231, 36]])
 #: How far lossy compression may move a flat colour, in 8-bit levels.
 _DRIFT = 16
 _ADVICE = "save the mask as a black and white PNG, with Image.fromarray(mask > 0).save(path)"
+_BLURRED = (
+    "the mask's compression may be lossy, and it is not one bright 8-bit colour on black, so its "
+    f"outline is unknown; {_ADVICE}"
+)
 
 
 def region_of(picture: Picture) -> NDArray[Any]:
@@ -23,11 +27,12 @@ def region_of(picture: Picture) -> NDArray[Any]:
     if picture.opaque is not None:
         return picture.opaque
     pixels = np.ma.filled(picture.pixels, 0)
-    if picture.lossy and pixels.dtype == np.uint8:
-        return _from_lossy(np.atleast_3d(pixels))
+    has_color = (picture.axes or "").endswith("C")
+    if picture.lossy:
+        samples = pixels if has_color else pixels[..., None]
+        return _from_lossy(samples.reshape(-1, *samples.shape[-2:])).reshape(samples.shape[:-1])
     if picture.axes is None:
         return pixels
-    has_color = picture.axes.endswith("C")
     inside = np.asarray(pixels.any(axis=-1)) if has_color else pixels
     if not inside.all():
         return inside
@@ -45,6 +50,8 @@ def region_of(picture: Picture) -> NDArray[Any]:
 
 def _from_lossy(pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Recover a mask of two colours from (H, W, channels) pixels with ripples along its outline."""
+    if pixels.dtype != np.uint8 or pixels.shape[2] not in (1, 3):
+        raise ValueError(_BLURRED)
     luma = pixels @ np.array([0.299, 0.587, 0.114] if pixels.shape[2] == 3 else [1], np.float32)
     if luma.min() >= 255 - _DRIFT or luma.max() == 0:
         return luma > 0
@@ -59,7 +66,4 @@ def _from_lossy(pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
             between = (between[:-2] & between[1:-1] & between[2:]).T
         if has_ground and high - low >= 4 * _DRIFT and between.mean() < 0.002:
             return luma > (low + high) / 2
-    raise ValueError(
-        "the mask was saved with lossy compression, and is not one bright colour on black, so its "
-        f"outline is unknown; {_ADVICE}"
-    )
+    raise ValueError(_BLURRED)

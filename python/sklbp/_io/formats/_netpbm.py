@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from ._picture import Picture, from_samples
+from ._picture import SEVERAL_FRAMES, Picture, from_samples
 
 _COMMENT = rb"#[^\r\n]*+"
 #: The header holds the format's digit, the width, the height and the largest value.
@@ -19,12 +19,15 @@ def read_netpbm(data: bytes) -> Picture:
     kind, width, height, largest = map(int, header.groups())
     shape = (height, width, 3 if kind in (3, 6) else 1)
     dtype = np.dtype("u1" if largest < 256 else ">u2")
+    count, start = math.prod(shape), header.end()
     if kind in (2, 3):
-        samples = np.array(re.sub(_COMMENT, b"", data[header.end() :]).split()).astype(dtype)
+        text, magic, _ = re.sub(_COMMENT, b"", data[start:]).partition(b"P")
+        samples = np.array(text.split()).astype(dtype)
     else:
-        samples = np.frombuffer(
-            data, dtype, (len(data) - header.end()) // dtype.itemsize, header.end()
-        )
-    if len(samples) < math.prod(shape):
+        samples = np.frombuffer(data, dtype, (len(data) - start) // dtype.itemsize, start)
+        magic = data[start + count * dtype.itemsize :].lstrip()[:1]
+    if len(samples) < count:
         raise ValueError("it is truncated")
-    return from_samples(samples[: math.prod(shape)].reshape(shape))
+    if magic == b"P":
+        raise ValueError(SEVERAL_FRAMES)
+    return from_samples(samples[:count].reshape(shape))

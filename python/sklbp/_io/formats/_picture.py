@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 #: A tiny file can claim any size, so sizes are limited. This is a square of 65,536 pixels a side.
 MAX_PIXELS = 2**32
+SEVERAL_FRAMES = "it has several frames, so it is a volume, not an image"
 
 #: For each EXIF orientation: whether to swap rows and columns, and then the steps along each.
 _ORIENTATIONS = {
