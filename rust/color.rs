@@ -1,94 +1,84 @@
-//! From RGB to grey, and to hue codes.
+//! From RGB to grey and to hue codes, and the test for 8-bit data that both depend on.
 
 use bytemuck::Pod;
 use ndarray::ArrayViewMut2;
 
 use crate::error::Result;
-use crate::image::{Mask, Plane, Raster, Rect};
+use crate::image::{Dtype, Item, Plane, Raster, Rect, Value};
 use crate::kernels::sums::count;
 use crate::parallel::{Tiling, Workers};
 use crate::simd::inlined;
 
-/// An image's red, green and blue.
-pub struct Colors<'a> {
-    pub planes: [Plane<'a>; 3],
-    pub mask: Option<Mask<'a>>,
-}
-
-impl Colors<'_> {
-    /// Detects 8-bit data stored in another type. Returns the factor (255, 1 or 1/257) that restores
-    /// whole values from 0 to 255.
-    pub fn gain_to_bytes(&self, workers: Workers) -> Result<Option<f64>> {
-        'gains: for gain in [255.0, 1.0, 1.0 / 257.0] {
-            let is_byte = inlined!(move |value: f64| {
-                let (level, whole) = (value * gain, (value * gain).round_ties_even());
-                // The tolerance is for float32, and lets no negative value pass.
-                ((level - whole).abs() <= 2e-7 * level) & (whole <= 255.0)
-            });
-            for tile in self.tiling().tiles() {
+/// Detects 8-bit data stored in another type. Returns the factor (255, 1 or 1/257) that restores whole
+/// values from 0 to 255 in every item. Only floats and booleans can have a white of 1.
+pub fn gain_to_bytes(items: &[Item], workers: Workers) -> Result<Option<f64>> {
+    let is_integer = |item: &Item| !item.plane.dtype.is_float() && item.plane.dtype != Dtype::Bool;
+    'gains: for &gain in &[255.0, 1.0, 1.0 / 257.0][usize::from(items.iter().any(is_integer))..] {
+        let is_other = inlined!(move |value: Value| {
+            let (level, whole) = (value.real * gain, (value.real * gain).round_ties_even());
+            // The tolerance is for float32, and lets no negative value pass.
+            u8::from(!(((level - whole).abs() <= 2e-7 * level) & (whole <= 255.0)))
+        });
+        for item in items {
+            for tile in tiling(item.plane.rect).tiles() {
                 workers.check()?;
-                if self.any_inside(
-                    &self.read(tile, None)?,
-                    inlined!(move |[r, g, b]| !(is_byte(r) & is_byte(g) & is_byte(b))),
-                )? {
+                let mut others = item.plane.read(tile, is_other)?;
+                if let Some(inside) = item.inside(tile)? {
+                    others.fill_outside(&inside, 0);
+                }
+                if count(&others, tile) > 0 {
                     continue 'gains;
                 }
             }
-            return Ok(Some(gain));
         }
-        Ok(None)
+        return Ok(Some(gain));
     }
+    Ok(None)
+}
 
-    /// Writes the grey image and, if `hues` is given, the hue codes. Returns whether any pixel of the
-    /// region has colour, which is checked only if `hues` is given. `gain` comes from
-    /// [`Self::gain_to_bytes`].
+fn tiling(rect: Rect) -> Tiling {
+    /// Three planes of this many pixels stay in the L2 cache.
+    const PIXELS: usize = 1 << 12;
+    Tiling::with_shape(rect, [PIXELS.div_ceil(rect.width()), PIXELS])
+}
+
+/// An image's red, green and blue.
+pub struct Colors<'a>(pub [Plane<'a>; 3]);
+
+impl Colors<'_> {
+    /// Writes the grey image and, if `hues` is given, the hue codes. `gain` comes from
+    /// [`gain_to_bytes`].
     pub fn split<T: Pod + Send>(
         &self,
         gain: Option<f64>,
         (gray, narrow): (ArrayViewMut2<T>, impl Fn(f64) -> T + Copy),
         hues: Option<ArrayViewMut2<u8>>,
         workers: Workers,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         // Whole-valued colours give a whole-valued grey. Otherwise the channels' quantisation noise
         // would turn the ties of every smooth area into small differences.
-        let has_levels = gain.is_some() || !self.planes[0].dtype.is_float();
+        let has_levels = gain.is_some() || !self.0[0].dtype.is_float();
         let rounded = inlined!(move |luma: f64| if has_levels { (luma + 0.5).floor() } else { luma });
-        let (mut hues, mut colored) = (hues.map(|hues| self.tiling().split(hues)), false);
-        for (tile, gray) in self.tiling().split(gray) {
+        let tiling = || tiling(self.0[0].rect);
+        let mut hues = hues.map(|hues| tiling().split(hues));
+        for (tile, gray) in tiling().split(gray) {
             workers.check()?;
             let colors = self.read(tile, gain)?;
             combined(&colors, inlined!(move |rgb| narrow(rounded(luma(rgb)))))?.write_to(tile, gray);
             if let Some((_, hues)) = hues.as_mut().and_then(Iterator::next) {
                 combined(&colors, inlined!(|rgb| hue(rgb)))?.write_to(tile, hues);
-                let has_color = inlined!(|rgb| matches!(range(rgb), [low, high] if low < high));
-                colored = colored || self.any_inside(&colors, has_color)?;
             }
         }
-        Ok(colored)
-    }
-
-    fn tiling(&self) -> Tiling {
-        /// Three planes of this many pixels stay in the L2 cache.
-        const PIXELS: usize = 1 << 12;
-        let rect = self.planes[0].rect;
-        Tiling::with_shape(rect, [PIXELS.div_ceil(rect.width()), PIXELS])
+        Ok(())
     }
 
     fn read(&self, tile: Rect, gain: Option<f64>) -> Result<[Raster<f64>; 3]> {
-        let [r, g, b] = self.planes.map(|plane| {
+        let [r, g, b] = self.0.map(|plane| {
             plane.read(tile, move |value| {
                 gain.map_or(value.real, |gain| (value.real * gain).round_ties_even())
             })
         });
         Ok([r?, g?, b?])
-    }
-
-    fn any_inside(&self, colors: &[Raster<f64>; 3], test: impl Fn([f64; 3]) -> bool) -> Result<bool> {
-        let mut passes = combined(colors, inlined!(move |rgb| u8::from(test(rgb))))?;
-        if let Some(mask) = self.mask {
-            passes.fill_outside(&mask.read(passes.rect)?, 0);
-        }
-        Ok(count(&passes, passes.rect) > 0)
     }
 }
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _checks
 from ._io import _items
+from ._io._arrays import ItemError
 from .feature import pattern_codes
 from .feature._engine import _rings
 from .learn import LCoLBP
@@ -256,7 +257,10 @@ def _backdrop(
     image: Any, name: str, shape: tuple[int, ...], channel_axis: int | None, ax: Axes | None
 ) -> tuple[Axes, int, tuple[float, float, float, float]]:
     """Draw an item. Return the axes, the stride of the pixels that are shown, and their extent."""
-    planes = _items.read(image, None, channel_axis).pixels
+    try:
+        planes = _items.read(image, None, channel_axis).pixels
+    except ItemError as error:
+        raise error.kind(f"image: {error}") from None
     if shape != planes.shape[1:]:
         hint = "; pass one item of the list" if len(shape) == 3 else ""
         raise ValueError(

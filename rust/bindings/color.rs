@@ -1,4 +1,4 @@
-//! Converts colour images, given as three planes with one mask. Each call uses one thread, because the
+//! Converts colour images, given as three planes. Each call uses one thread, because the
 //! Python callers already convert several images in parallel.
 
 use numpy::prelude::*;
@@ -6,29 +6,20 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Images, writable};
 use super::call::run;
-use crate::color::Colors;
+use crate::color::{self, Colors};
 
-fn colors<'a>(planes: &'a Array, mask: Option<&'a Array>) -> PyResult<Colors<'a>> {
-    let images = Images::new(planes, mask)?;
-    Ok(Colors { planes: [0, 1, 2].map(|index| images.item(index).plane), mask: images.item(0).mask })
-}
-
+/// Takes any number of planes.
 #[pyfunction]
 pub fn gain_to_bytes(planes: Array, mask: Option<Array>) -> PyResult<Option<f64>> {
-    let colors = colors(&planes, mask.as_ref())?;
-    run(planes.py(), Some(1), 0, |workers| colors.gain_to_bytes(workers))
+    let items: Vec<_> = Images::new(&planes, mask.as_ref())?.items().collect();
+    run(planes.py(), Some(1), 0, |workers| color::gain_to_bytes(&items, workers))
 }
 
 /// `gray` is uint8 if there is a `gain`, and otherwise float32 or float64.
 #[pyfunction]
-pub fn split_color(
-    planes: Array,
-    mask: Option<Array>,
-    gain: Option<f64>,
-    gray: Array,
-    hues: Option<Array>,
-) -> PyResult<bool> {
-    let colors = colors(&planes, mask.as_ref())?;
+pub fn split_color(planes: Array, gain: Option<f64>, gray: Array, hues: Option<Array>) -> PyResult<()> {
+    let images = Images::new(&planes, None)?;
+    let colors = Colors([0, 1, 2].map(|index| images.item(index).plane));
     let mut hues = hues.as_ref().map(writable).transpose()?;
     let hues = hues.as_mut().map(|hues| hues.as_array_mut());
     macro_rules! split {

@@ -207,7 +207,8 @@ pub fn describe_windows(
     out: Array,
     workers: Option<usize>,
 ) -> PyResult<()> {
-    let (py, descriptor, images) = (out.py(), plan.of_planes()?, Images::new(&images.0, images.1.as_ref())?);
+    let (py, descriptor, images) =
+        (out.py(), &**plan.of_planes()?, Images::new(&images.0, images.1.as_ref())?);
     let (layout, (size, step, min_valid)) = (descriptor.layout(), windows);
     layout.check_shape(images.planes.first.rect.shape())?;
     let mut out = writable(&out)?;

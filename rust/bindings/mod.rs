@@ -45,13 +45,13 @@ mod _core {
     #[pymodule_export]
     use super::describe::{describe, describe_labels, describe_windows};
     #[pymodule_export]
-    use super::learning::scale_selective_shares;
+    use super::learning::{scale_selective_shares, tame_extremes};
     #[pymodule_export]
     use super::maps::{lbp_codes, local_binary_pattern, pattern_codes};
     #[pymodule_export]
     use super::matrices::{chi2_distances, chi2_neighbors, cooccurrence_matrix};
     #[pymodule_export]
-    use super::pieces::{count, finish, gather, learn, merge, piece_windows, start};
+    use super::pieces::{count, finish, gather, learn, merge, next_pass, piece_windows, start};
     #[pymodule_export]
     use super::plans::{Plan, PyRing};
     #[pymodule_export]

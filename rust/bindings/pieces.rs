@@ -1,7 +1,7 @@
 //! The pipeline's stages as separate calls, for an image that is in memory only a piece at a time.
 //!
-//! `start` plans the passes. Each pass calls `gather` on every piece, `merge` on the results and then
-//! `learn`. After the last pass come `count` on every piece, `merge` and `finish`, or else
+//! `start` plans the passes. For as long as `next_pass` names one, it calls `gather` on every piece,
+//! `merge` on the results and then `learn`. After the last pass come `count` on every piece, `merge` and `finish`, or else
 //! `piece_windows`.
 //!
 //! The state between calls is passed as bytes, so that any scheduler can send it anywhere. It is never
@@ -82,14 +82,9 @@ impl Piece<'_> {
 }
 
 /// Plans the passes over an image that has the dtype of `sample` and covers the ranges `whole`. Returns
-/// the initial `Knowledge` and, for each pass, whether its pieces need a halo.
+/// the initial `Knowledge`.
 #[pyfunction]
-pub fn start(
-    plan: &Plan,
-    sample: Array,
-    whole: Vec<[isize; 2]>,
-    finds_frames: bool,
-) -> PyResult<(Vec<u8>, Vec<bool>)> {
+pub fn start(plan: &Plan, sample: Array, whole: Vec<[isize; 2]>, finds_frames: bool) -> PyResult<Vec<u8>> {
     let (whole, dtype) = (cuboid(&whole), stack(&sample)?.first.dtype);
     let known = match &plan.0 {
         Kind::Planes(descriptor) => {
@@ -101,7 +96,14 @@ pub fn start(
             Knowledge::of_frames(top.frames(whole), finds_frames)?
         }
     };
-    Ok((pack(&known)?, known.passes.iter().map(|pass| pass.has_halo()).collect()))
+    pack(&known)
+}
+
+/// Whether the pieces of the next pass need a halo, or `None` if no pass is left. In that case
+/// [`gather`] finds nothing and [`learn`] changes nothing, so the planes of a stack can go in step.
+#[pyfunction]
+pub fn next_pass(known: &[u8]) -> PyResult<Option<bool>> {
+    Ok(unpack::<Knowledge>(known)?.next_pass().map(|pass| pass.has_halo()))
 }
 
 /// Makes the next pass over one piece.
@@ -183,7 +185,7 @@ pub fn piece_windows(
     out: Array,
 ) -> PyResult<()> {
     let (known, core, item): (Knowledge, _, _) = (unpack(known)?, cuboid(&piece.3).rect, piece.item()?);
-    let (descriptor, (size, step, min_valid), mut array) = (plan.of_planes()?, windows, writable(&out)?);
+    let (descriptor, (size, step, min_valid), mut array) = (&**plan.of_planes()?, windows, writable(&out)?);
     let array = array.as_array_mut();
     run(out.py(), Some(1), 0, |workers| {
         let region = Region::piece(descriptor, &item, known.bounds, core, workers);

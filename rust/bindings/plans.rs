@@ -72,13 +72,13 @@ pub fn scale_selective(
 pub struct Plan(pub Kind);
 
 pub enum Kind {
-    Planes(Box<dyn Descriptor>),
+    Planes(Arc<dyn Descriptor>),
     Volume(Box<Top>),
 }
 
 fn plan(descriptor: impl Descriptor + 'static) -> PyResult<Plan> {
     descriptor.layout().check_size(1)?;
-    Ok(Plan(Kind::Planes(Box::new(descriptor))))
+    Ok(Plan(Kind::Planes(Arc::new(descriptor))))
 }
 
 impl Plan {
@@ -89,9 +89,9 @@ impl Plan {
         }
     }
 
-    pub fn of_planes(&self) -> PyResult<&dyn Descriptor> {
+    pub fn of_planes(&self) -> PyResult<&Arc<dyn Descriptor>> {
         match &self.0 {
-            Kind::Planes(descriptor) => Ok(&**descriptor),
+            Kind::Planes(descriptor) => Ok(descriptor),
             Kind::Volume(_) => Err(PyValueError::new_err("descriptor must be one of images, not of volumes")),
         }
     }
@@ -124,6 +124,14 @@ impl Plan {
         // fit.
         std::hint::black_box(room_for::<[u8; 256]>(self.bins())?);
         Ok(self.layout().names())
+    }
+
+    /// The plan that gives only the features with these indices.
+    fn selection(&self, kept: Vec<usize>) -> PyResult<Self> {
+        if kept.is_empty() || kept.iter().any(|&index| index >= self.bins()) {
+            return Err(PyValueError::new_err("the kept bins do not belong to this descriptor"));
+        }
+        plan(descriptors::Selection::new(self.of_planes()?.clone(), kept))
     }
 
     #[staticmethod]

@@ -1,7 +1,6 @@
 //! The passes that a region needs before it is counted, and what they have found so far.
 //!
-//! The list of passes can be made without reading any pixel, so a lazy computation can be laid out in
-//! advance. A pass that turns out to be needless is skipped when its turn comes.
+//! Every pass that may be needed is planned at the start. One that turns out to be needless is dropped.
 
 use std::collections::VecDeque;
 
@@ -20,6 +19,8 @@ pub enum Pass {
     /// Narrows down the two quantiles that decide which values are wild: see
     /// [`super::statistics::wild`].
     Tails,
+    /// Widens the tails to hold any bright or dark objects.
+    Objects,
     /// Finds the extremes of the values that are not wild.
     Tame,
     /// Finds the mean, and the standard deviation if it is wanted.
@@ -35,14 +36,14 @@ pub enum Pass {
 impl Pass {
     /// Whether the pass needs a halo of pixels around each tile's core.
     pub fn has_halo(self) -> bool {
-        matches!(self, Self::Measure(_) | Self::Frames)
+        matches!(self, Self::Objects | Self::Measure(_) | Self::Frames)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Knowledge {
     /// The passes that are still to come.
-    pub passes: VecDeque<Pass>,
+    passes: VecDeque<Pass>,
     /// A rectangle that holds the region.
     pub bounds: Rect,
     pub survey: Survey,
@@ -51,9 +52,9 @@ pub struct Knowledge {
     pub frames: Vec<Rect>,
     /// A guess at the tails, from [`super::statistics::wild::guess`].
     pub(super) guess: Option<[i64; 2]>,
-    /// The least and the greatest key of the region. If no census was needed, bounds that hold its
-    /// whole type.
-    extremes: [i64; 2],
+    /// The least and the greatest key of the region, without its wild pixels once those are known. If
+    /// no census was needed, bounds that hold its whole type.
+    pub(super) extremes: [i64; 2],
     pub(super) wild: Wild,
     /// A search for each statistic. Only those of quantiles are used.
     pub(super) searches: Vec<Search>,
@@ -82,7 +83,8 @@ impl Knowledge {
         plan(Pass::Census, u32::from(dtype.short_range().is_none() || guess.is_some()));
         if layout.clips() {
             plan(Pass::Tails, key_bits.div_ceil(digit));
-            plan(Pass::Tame, u32::from(key_bits > digit));
+            plan(Pass::Objects, 1);
+            plan(Pass::Tame, 1);
         }
         plan(Pass::Mean, u32::from(layout.spread.is_some()));
         plan(Pass::Deviation, u32::from(layout.spread == Some(Spread::MeanAbsolute)));
@@ -118,21 +120,25 @@ impl Knowledge {
         Ok(Self { frames, ..Self::new(&Layout::default(), Dtype::U8, Rect::default(), finds_frames, None)? })
     }
 
-    /// The next pass, or `None` if it has nothing left to find.
-    pub fn wanted(&self) -> Option<Pass> {
-        self.passes.front().copied().filter(|&pass| match pass {
-            Pass::Tails => matches!(self.wild, Wild::Searching(_)),
-            Pass::Tame => matches!(self.wild, Wild::Fenced(_)),
-            Pass::Measure(pass) => pass == self.measured,
-            _ => true,
-        })
+    pub fn next_pass(&self) -> Option<Pass> {
+        self.passes.front().copied()
+    }
+
+    fn is_needless(&self, pass: Pass) -> bool {
+        match pass {
+            Pass::Tails => !matches!(self.wild, Wild::Searching(_)),
+            Pass::Objects => !matches!(self.wild, Wild::Suspected(_)),
+            Pass::Tame => !matches!(self.wild, Wild::Fenced(_)),
+            Pass::Measure(pass) => pass < self.measured,
+            _ => false,
+        }
     }
 
     /// Completes the next pass, given its merged findings from the whole region. Fails on NaN and
     /// infinity.
     pub fn learn(&mut self, layout: &Layout, mut findings: Findings) -> Result<()> {
         let dtype = self.survey.dtype;
-        match (self.wanted(), self.wild) {
+        match (self.passes.pop_front(), self.wild) {
             (Some(Pass::Census), wild) => {
                 self.extremes = findings.census.extremes;
                 self.survey = Survey::new(dtype, self.extremes)?;
@@ -143,7 +149,13 @@ impl Knowledge {
             (Some(Pass::Tails), Wild::Searching(searches)) => {
                 self.wild = Wild::narrow(searches, &findings, dtype, self.extremes);
             }
-            (Some(Pass::Tame), _) => self.wild = Wild::Clipped(findings.census.extremes),
+            (Some(Pass::Objects), Wild::Suspected(tails)) => {
+                self.wild = Wild::after_objects(dtype, tails, findings.census.extremes, self.extremes);
+            }
+            (Some(Pass::Tame), _) => {
+                self.extremes = findings.census.extremes;
+                self.survey = self.survey.clipped(self.extremes);
+            }
             (Some(Pass::Mean), _) => {
                 let sum = findings.sum(0);
                 let spread = (sum.squares / (sum.count as f64 - 1.0)).sqrt();
@@ -157,10 +169,9 @@ impl Knowledge {
             }
             _ => {}
         }
-        if let Wild::Clipped(range) = self.wild {
-            self.survey = self.survey.clipped(range);
+        while self.next_pass().is_some_and(|pass| self.is_needless(pass)) {
+            self.passes.pop_front();
         }
-        self.passes.pop_front();
         Ok(())
     }
 

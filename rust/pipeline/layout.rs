@@ -157,6 +157,13 @@ impl Layout {
         Self { effort, ..Self::default() }
     }
 
+    /// A layout with the same tables, statistics and reach, whose features are still to be declared.
+    pub fn without_features(&self) -> Self {
+        let (histograms, tallies, averages, names, bins) = Default::default();
+        let (tables, statistics) = (self.tables.clone(), self.statistics.clone());
+        Self { tables, statistics, histograms, tallies, averages, names, bins, ..*self }
+    }
+
     /// Declares a table that gets one unweighted vote from each coded pixel, and whose features are its
     /// counts divided by their sum.
     pub fn histogram(&mut self, margin: usize, names: Names) -> Table {

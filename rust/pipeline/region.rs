@@ -78,7 +78,7 @@ impl<'a> Region<'a> {
         let guess = (layout.clips() && !bounds.is_empty()).then(|| wild::guess(item, bounds));
         let mut known =
             Knowledge::new(layout, item.plane.dtype, bounds, has_cells && item.is_masked(), guess)?;
-        while !known.passes.is_empty() {
+        while known.next_pass().is_some() {
             known.learn(layout, self.gather(&known)?)?;
         }
         Ok(known)
@@ -86,7 +86,7 @@ impl<'a> Region<'a> {
 
     /// Makes the next pass.
     pub fn gather(&self, known: &Knowledge) -> Result<Findings> {
-        let Some(pass) = known.wanted() else {
+        let Some(pass) = known.next_pass() else {
             return Ok(Findings::default());
         };
         let (descriptor, Source { item, layout, .. }) = (self.descriptor, self.source);
@@ -96,6 +96,10 @@ impl<'a> Region<'a> {
             (Pass::Tails, Wild::Searching(searches)) => {
                 self.scan(|found, area| Wild::count(searches, item, area, found))
             }
+            (Pass::Objects, _) => self.scan(|found, area| {
+                let area = Rect { bottom: area.bottom + 1, right: area.right + 1, ..area };
+                census(found, wild::objects(item, area.intersect(item.plane.rect)))
+            }),
             (Pass::Tame, Wild::Fenced(fences)) => {
                 self.scan(|found, area| census(found, Census::within(item, area, fences)))
             }

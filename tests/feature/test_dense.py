@@ -8,6 +8,7 @@ from reference.dense import dense_features
 from reference.regions import window_cell
 from samples import blob, layouts, noise, page, texture
 from sklbp import _core
+from sklbp._io._arrays import Planes
 from sklbp.feature import multiscale_lbp_features
 from sklbp.feature._dense._units import sample_of, units_of
 from sklbp.feature._engine import _rings
@@ -30,7 +31,7 @@ def test_agrees_with_its_definition(name, window, step, R, masked):
     if masked:
         mask = np.ones(image.shape[:2], bool)
         mask[70:, 20:24] = mask[10, 60] = False
-    units = units_of([sample_of(np.moveaxis(image, 2, 0), mask)], R)
+    units = units_of([sample_of(Planes(np.moveaxis(image, 2, 0), mask))], R)
     actual = multiscale_lbp_features(
         image, window=window, step=step, R=R, mask=mask, channel_axis=2
     )
@@ -47,7 +48,7 @@ def test_agrees_with_its_definition(name, window, step, R, masked):
 def test_the_units_are_what_is_typical():
     image = np.random.default_rng(0).uniform(10, 30, (1, 200, 200))
     image[0, :3, :5] = -9999
-    units = units_of([sample_of(image, None)], [1])
+    units = units_of([sample_of(Planes(image, None))], [1])
     assert_allclose([units.centers[0], units.spread], [20, 5], rtol=0.02)
     _, least, greatest = multiscale_lbp_features(image[0], R=1)[9:, :, :3].mean(axis=(0, 1))
     assert greatest - least == pytest.approx(1, abs=0.05)

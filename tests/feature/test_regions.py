@@ -149,7 +149,7 @@ def test_no_labels_give_empty_columns():
 @pytest.mark.parametrize(
     ("labels", "params", "message"),
     [
-        (np.ones((9, 9)), {}, "label_image must hold integers"),
+        (np.ones((9, 9)), {}, "label_image must hold whole numbers"),
         (np.ones((9, 9, 9), int), {}, "pass lbp_top as the descriptor"),
         (np.ones((9, 8), int), {}, r"label_image must have .*\(9, 9\)"),
         (np.full((9, 9), 4), {}, "label 4: .*NaN"),

@@ -8,7 +8,7 @@ import numpy as np
 from sklbp import learn
 from sklbp.datasets import load_textures
 from sklbp.feature import completed_lbp
-from sklbp.learn._base import FORMAT_VERSION
+from sklbp.learn._migrations import FORMAT_VERSION
 
 
 def cases():

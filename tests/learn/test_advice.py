@@ -47,7 +47,7 @@ CASES = [
     ("a list if they are two", (GREY, MASK), {}, [GREY, MASK], {}, [ROWS[0], lbp_histogram(MASK)]),
     ("must be a tuple", [[GREY, MASK]], {}, [(GREY, MASK)], {}, [MASKED]),
     ("pass channel_axis=0", STACK[None, :3], {}, STACK[None, :3], FIRST, [LUMA]),
-    ("pass channel_axis=0", STACK[None, :1], {}, STACK[None, :1], FIRST, ROWS[:1]),
+    ("pass channel_axis=0", STACK[None, :3], {"channel_axis": 1}, STACK[None, :3], FIRST, [LUMA]),
     (
         "pass channel_axis=0",
         [STACK[:3]],

@@ -160,7 +160,7 @@ def test_an_unreadable_item_does_not_lose_the_batch(model):
 
 @pytest.mark.parametrize(
     ("classes", "missing"),
-    [([0, 1], -1), ([-1, 1], -2), ([False, True], -1), (np.uint8([7, 255]), -1)],
+    [([0, 1], -1), ([-1, 1], -2), (np.uint8([7, 255]), -1)],
 )
 def test_the_missing_label_is_none_of_the_classes(classes, missing):
     model = TextureClassifier(augment=False).fit(IMAGES[:24], np.repeat(classes, 12))
@@ -170,6 +170,14 @@ def test_the_missing_label_is_none_of_the_classes(classes, missing):
         labels = model.set_params(on_error="nan").predict(["gone.png", IMAGES[12]])
     assert labels.tolist() == [missing, classes[1]]
     assert model.missing_label_ == missing
+
+
+def test_boolean_labels_stay_booleans_or_are_refused():
+    model = TextureClassifier(augment=False, on_error="nan").fit(IMAGES[:24], np.arange(24) > 11)
+    assert model.predict(IMAGES[11:13]).tolist() == [False, True]
+    assert model.predict(IMAGES[:1]).dtype == bool
+    with pytest.warns(UserWarning, match="gone"), pytest.raises(ValueError, match="as integers"):
+        model.predict(["gone.png", IMAGES[12]])
 
 
 def test_loader_and_channel_axis_reach_any_features():

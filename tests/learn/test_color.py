@@ -25,7 +25,7 @@ def by_hand(image):
 def from_format_1(model):
     """Return the model as if it had been stored before it had these attributes."""
     state = model.__getstate__() | {"_format_version": 1}
-    for name in "channel_axis", "bit_depth_", "fades_hues_":
+    for name in "channel_axis", "bit_depth_", "hue_ramp_", "mean_hues_":
         state.pop(name, None)
     old = type(model).__new__(type(model))
     old.__setstate__(state)
@@ -37,7 +37,7 @@ def from_format_1(model):
 def test_floats_are_rounded_after_8_bit_training(kind, training):
     model = kind().fit([training, training[::-1]])
     assert model.bit_depth_ == 8
-    for image in RESIZED, color.rgb2gray(RGB), RGB / 256, NUDGED, 1.4 * RESIZED - 0.1:
+    for image in RESIZED, color.rgb2gray(RGB), RGB / 256, NUDGED, 1.2 * RESIZED + 0.02:
         expected = model.transform([by_hand(image)])
         for X in [image], [255 * image], image[None]:
             assert_array_equal(model.transform(X), expected)

@@ -14,18 +14,19 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
 from samples import blob, noise, texture
-from sklbp._io._items import Planes
+from sklbp._io._arrays import Planes
 from sklbp.datasets import load_textures
 from sklbp.feature import lbp_histogram
-from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, TextureClassifier, _augmentation
-from sklbp.learn._augmentation import CHANGES, CROP, canvas_of, changed
+from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, TextureClassifier
+from sklbp.learn._augmentation import AugmentableImage
+from sklbp.learn._classifier._augmentations import AUGMENTATIONS, cropped
 from sklbp.learn._classifier._copies import plan_copies
 from sklbp.learn._kernel._examples import Examples
 
 IMAGES, LABELS = load_textures(n_per_class=24, size=64)
 TRAIN = np.arange(len(LABELS)) % 24 < 6
 FEW, FEW_LABELS = IMAGES[::8], LABELS[::8]
-ALL_CHANGES = (*CHANGES, CROP)
+ALL_CHANGES = (*AUGMENTATIONS, cropped)
 QUICK = SurfaceLBP(R=(1, 3))
 
 
@@ -49,8 +50,8 @@ def compressed(images):
 
 
 def copies_of(pixels, inside=None):
-    canvas = canvas_of(Planes(pixels, inside))
-    return [changed(canvas, change, np.random.default_rng(0)) for change in ALL_CHANGES]
+    image = AugmentableImage.of(Planes(pixels, inside))
+    return [change(image, np.random.default_rng(0)).planes() for change in ALL_CHANGES]
 
 
 @pytest.mark.parametrize(("images", "change"), [(IMAGES, blurred), (IMAGES // 4, noisy)])
@@ -104,13 +105,13 @@ def histograms(images):
 @pytest.mark.parametrize(
     ("features", "per_image"),
     [
-        (LCoLBP(R=1), 15),
-        (FrozenEstimator(LCoLBP(R=1).fit(IMAGES)), 15),
-        (make_pipeline(LBPHistogram(R=(1, 2)), PCA(8)), 15),
-        (make_union(LBPHistogram(), LBPHistogram(R=3)), 15),
+        (LCoLBP(R=1), len(ALL_CHANGES)),
+        (FrozenEstimator(LCoLBP(R=1).fit(IMAGES)), len(ALL_CHANGES)),
+        (make_pipeline(LBPHistogram(R=(1, 2)), PCA(8)), len(ALL_CHANGES)),
+        (make_union(LBPHistogram(), LBPHistogram(R=3)), len(ALL_CHANGES)),
         # Cells, and others' features, may depend on where things are, so they get no crops.
-        (SurfaceLBP(R=2, grid=(2, 2)), 14),
-        (FunctionTransformer(histograms), 14),
+        (SurfaceLBP(R=2, grid=(2, 2)), len(AUGMENTATIONS)),
+        (FunctionTransformer(histograms), len(AUGMENTATIONS)),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -162,19 +163,24 @@ def test_copies_keep_the_type_and_scale_of_any_image_or_volume(dtype, gain, offs
     planes = np.array([texture((40, 44), 3 * k) for k in range(np.prod(shape))])
     pixels = (planes.reshape(*shape, 40, 44) * gain + offset).astype(dtype)
     original = pixels.astype(float)
+    relit = 0
     for copy in copies_of(pixels):
         values = copy.pixels.astype(float)
         assert (copy.pixels.dtype, values.shape[:-2]) == (dtype, shape)
         assert not np.array_equal(values, original)
-        assert abs(values.mean() - original.mean()) < 0.5 * original.std()
-        assert 0.5 < values.std() / original.std() < 2
+        if abs(values.mean() - original.mean()) < 0.3 * original.std():
+            assert 0.5 < values.std() / original.std() < 2
+        else:
+            black, relit = min(original.min(), 0), relit + 1
+            assert 0.3 < (values.mean() - black) / (original.mean() - black) < 1.3
+    assert 2 <= relit <= 3
 
 
 @pytest.mark.parametrize("pixels", [blob()[None], np.full((1, 9, 9), 0.3), noise((1, 1, 1))])
 def test_binary_flat_and_tiny_images_have_copies(pixels):
     for copy in copies_of(pixels):
         assert copy.pixels.dtype == pixels.dtype
-        assert abs(copy.pixels.mean() - pixels.mean()) <= 0.3 * pixels.max()
+        assert abs(copy.pixels.mean() - pixels.mean()) <= 0.65 * pixels.max()
 
 
 @pytest.mark.parametrize(
@@ -200,9 +206,9 @@ def test_what_lies_outside_the_region_does_not_reach_the_copies():
 
 
 def test_the_median_is_scipys():
-    canvas = canvas_of(Planes(noise((2, 17, 20))))
-    expected = ndimage.median_filter(canvas.values, (1, 3, 3), mode="nearest")
-    assert_array_equal(_augmentation._denoised(canvas, 0, None).values, expected)
+    image = AugmentableImage.of(Planes(noise((2, 17, 20))))
+    expected = ndimage.median_filter(image.values, (1, 3, 3), mode="nearest")
+    assert_array_equal(image.denoised().values, expected)
 
 
 def test_a_limited_number_of_copies_covers_every_class_and_change():

@@ -3,6 +3,7 @@
 import pickle
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sklearn.datasets import make_blobs
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from sklbp import _core
 from sklbp._io import _workers
 from sklbp.datasets import load_textures
 from sklbp.learn import LBPHistogram, TextureClassifier, WhitenedKernelClassifier
@@ -74,9 +76,9 @@ def test_n_jobs_holds_for_a_fitted_model_and_blas_gets_its_threads_back(monkeypa
         "__init__",
         lambda self, threads: (seen.append((threads, blas_threads())), start(self, threads))[1],
     )
-    transform = LBPHistogram.transform
+    describe = _core.describe
     monkeypatch.setattr(
-        LBPHistogram, "transform", lambda self, X: (seen.append(self.n_jobs), transform(self, X))[1]
+        _core, "describe", lambda *arguments: (seen.append(arguments[-1]), describe(*arguments))[1]
     )
     images, labels = load_textures(n_per_class=3, size=32)
     with threadpool_limits(2, "blas"):
@@ -86,6 +88,21 @@ def test_n_jobs_holds_for_a_fitted_model_and_blas_gets_its_threads_back(monkeypa
         model.set_params(n_jobs=1).predict(images)
         assert seen == [1, (1, {1} if before else set())]
         assert blas_threads() == before
+
+
+def test_blas_gets_its_threads_back_when_the_first_user_is_not_the_last():
+    # A `with` block of threadpoolctl on this thread would keep the others from setting any limit.
+    limit = threadpool_limits(2, "blas")
+    _workers._release_blas()
+    before, holds = blas_threads(), [_workers.one_blas_thread() for _ in range(2)]
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        first.submit(holds[0].__enter__).result()
+        second.submit(holds[1].__enter__).result()
+        first.submit(holds[0].__exit__, None, None, None).result()
+        during = blas_threads()
+        second.submit(holds[1].__exit__, None, None, None).result()
+    with limit:
+        assert (during, blas_threads()) == ({1} if before else set(), before)
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")

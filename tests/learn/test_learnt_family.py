@@ -15,8 +15,8 @@ from reference.codes import coded
 from reference.regions import on_grid
 from samples import assert_close, blob, layouts, name_of, page, texture
 from sklbp import _core
+from sklbp._io._arrays import Planes
 from sklbp.learn import CALBFL, CBFD, SSLBP
-from sklbp.learn._transformers._batches import Plane
 from sklbp.learn._transformers.learnt import _hashing
 from sklbp.learn._transformers.learnt._differences import sample_differences
 
@@ -165,7 +165,7 @@ def test_learning_by_hand():
 
 def test_the_sample_is_bounded_and_lies_in_the_regions():
     image, mask = texture(), blob()
-    planes = [Plane(np.where(mask, image, np.nan), mask)] * 7
+    planes = [Planes(np.where(mask, image, np.nan), mask)] * 7
     sample = partial(sample_differences, radius=2, rng=np.random.default_rng(0))
     assert sample(planes, 7, size=100).shape == (100, 24)
     assert sample(planes, 7, size=3).shape == (3, 24)
@@ -217,7 +217,7 @@ def test_wild_values_do_not_decide_the_sample():
     image = texture() / 255
     spoilt = np.where(np.arange(image.size).reshape(image.shape) % 997, image, np.finfo(float).min)
     clean, wild = (
-        sample_differences([Plane(each, None)], 1, 3, 2000, np.random.default_rng(0))
+        sample_differences([Planes(each, None)], 1, 3, 2000, np.random.default_rng(0))
         for each in (image, spoilt)
     )
     assert_close(wild, clean, 0.02)

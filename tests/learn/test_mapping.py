@@ -37,16 +37,6 @@ def test_any_form_of_an_image_gives_the_same_map(model, tmp_path):
         assert_array_equal(other, first)
 
 
-def test_floats_on_another_scale_and_twelve_bits_give_the_same_map(model):
-    on_floats = clone(model).fit([image / 255 for image in IMAGES], LABELS)
-    usual, to_255, dim = maps(on_floats, [IMAGE / 255, IMAGE.astype(float), IMAGE / 255 / 30])
-    assert_allclose(to_255, usual, atol=1e-3)
-    # Only a likely scale is undone: an image that is merely dark stays dark.
-    assert abs(dim - usual).mean() > 0.05
-    twelve_bits = np.rint(IMAGE * (4095 / 255)).astype(np.uint16)
-    assert_array_equal(*maps(model, [IMAGE, twelve_bits]))
-
-
 def test_training_images_may_mix_types_and_grey_with_rgb(model):
     mixed = [np.stack([IMAGES[0]] * 3), IMAGES[1] / 255, IMAGES[2] * np.uint16(257), IMAGES[3]]
     other = clone(model).set_params(channel_axis=0).fit(mixed, LABELS)

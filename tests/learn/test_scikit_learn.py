@@ -16,9 +16,9 @@ from sklearn.svm import SVC
 from sklearn.utils import estimator_checks
 
 from sklbp import learn
+from sklbp._io._workers import thread_count
 from sklbp.datasets import load_textures
 from sklbp.feature import letrist
-from sklbp.learn._base import thread_count
 
 IMAGES, LABELS = load_textures(n_per_class=6, size=48)
 ON_MATRICES = [

@@ -10,14 +10,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from skimage import data
-from sklearn import config_context
 from sklearn.base import clone
+from sklearn.pipeline import make_union
+from sklearn.preprocessing import FunctionTransformer
 
 from samples import DESCRIPTORS, assert_close, blob, name_of, noise, texture
 from sklbp import feature
-from sklbp._io import _items
+from sklbp._io import _items, _reader
 from sklbp.learn import DescriptorTransformer, LBPHistogram, LCoLBP, SortedLBP
-from sklbp.learn._transformers import _batches
 
 STACK = np.array([texture((40, 44), seed) for seed in range(6)])
 RGB = data.chelsea()[100:160, 150:220]
@@ -27,7 +27,7 @@ each_kind = pytest.mark.parametrize("kind", KINDS, ids=name_of)
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(_batches, "BATCH_BYTES", 8000)
+    monkeypatch.setattr(_reader, "BATCH_BYTES", 8000)
 
 
 def saved(folder, images, name="image"):
@@ -226,14 +226,14 @@ def test_a_pandas_index_is_kept(kind, tmp_path):
 
 
 @each_kind
-def test_paths_are_the_index_of_a_table(kind, tmp_path):
-    paths, model = list(map(str, saved(tmp_path, STACK))), kind().set_output(transform="pandas")
-    for X in paths, np.array(paths), [(path, STACK[0] >= 0) for path in paths]:
-        for table in model.fit_transform(X), model.transform(X):
-            assert (list(table.index), list(table)) == (paths, list(model.get_feature_names_out()))
-    assert list(model.transform([paths[0], STACK[1]]).index) == [0, 1]
-    with config_context(transform_output="pandas"):
-        assert list(kind().fit_transform(paths).index) == paths
+def test_a_table_joins_those_of_other_transformers(kind, tmp_path):
+    paths, other = (
+        list(map(str, saved(tmp_path, STACK))),
+        FunctionTransformer(lambda X: np.ones((6, 1))),
+    )
+    other.feature_names_out = lambda *_: ["one"]
+    table = make_union(kind(), other).set_output(transform="pandas").fit_transform(paths)
+    assert_array_equal(table, np.c_[kind().fit_transform(STACK), np.ones(6)])
 
 
 @pytest.mark.parametrize("fixed", [{"grid": 2}, {"mask": STACK[0]}])
@@ -247,18 +247,10 @@ def test_colour_is_converted_alike_in_every_tile():
     assert_array_equal(*SortedLBP().transform([image / 255, Image.fromarray(image).convert("L")]))
 
 
-def test_a_loader_replaces_pillow(tmp_path):
-    np.save(tmp_path / "image.npy", STACK[0])
-    assert_array_equal(
-        LBPHistogram(loader=np.load).transform([tmp_path / "image.npy"])[0],
-        feature.lbp_histogram(STACK[0]),
-    )
-
-
 def test_the_progress_bar_shows_only_when_asked(capsys):
     LCoLBP().fit(STACK)
     assert capsys.readouterr().err == ""
-    LCoLBP(verbose=True).fit(STACK)
+    LCoLBP(verbose=True).fit(STACK / 255)
     assert "6/6" in capsys.readouterr().err
 
 

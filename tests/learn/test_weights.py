@@ -86,7 +86,7 @@ def test_one_image_of_each_class_brings_no_warning_and_modest_confidence():
     first = np.unique(labels, return_index=True)[1]
     model = WhitenedKernelClassifier().fit(rows[first], labels[first])
     assert model.predict_proba(rows).max(1).mean() < model.score(rows, labels) + 0.1
-    with pytest.raises(ValueError, match="no class had two"):
+    with pytest.raises(ValueError, match="two different images of some class"):
         model.familiarity(rows)
     TextureClassifier(QUICK, augment=False).fit(IMAGES, np.arange(len(IMAGES)))
 

@@ -16,8 +16,17 @@ def without_wild_values(image, mask=None):
     values = sorted((image if mask is None else image[mask]).ravel().tolist())
     rank = (len(values) - 1) // 50
     low, high = values[rank], values[-1 - rank]
+    if low == high:
+        return image
+    corners = np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, :-1], np.s_[1:, 1:]
+    squares = np.sort([image[corner] for corner in corners], axis=0)
+    is_object = (squares[0] != squares[2]) & (squares[1] != squares[3])
+    if mask is not None:
+        is_object &= np.all([mask[corner] for corner in corners], axis=0)
+    low = min([low, *squares[3, is_object].tolist()])
+    high = max([high, *squares[0, is_object].tolist()])
     tame = [value for value in values if low - 8 * (high - low) <= value <= high + 8 * (high - low)]
-    return image.clip(*np.array([tame[0], tame[-1]], image.dtype)) if low < high else image
+    return image.clip(*np.array([tame[0], tame[-1]], image.dtype))
 
 
 class Window(np.ndarray):

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,33 @@ from numpy.typing import NDArray
 from .. import _checks
 
 Array: TypeAlias = NDArray[Any]
-#: An image of shape (H, W) or (planes, H, W), and a mask of either shape or None. Volumes have one
-#: more axis.
-Stack: TypeAlias = tuple[Array, Array | None]
 #: The word that error messages use for an input with this many spatial dimensions.
 NAMES = {2: "image", 3: "volume"}
+
+
+class Planes(NamedTuple):
+    """Pixels and their region, in the form that the core takes."""
+
+    #: (channels, H, W) pixels. The functions of `sklbp.feature` leave out the first axis if there
+    #: are no channels. A volume has a further axis before the rows, as does its region.
+    pixels: Array
+    #: Not zero inside the region, with or without the axis of channels. None is the whole image.
+    inside: Array | None = None
+
+    @property
+    def inside_all(self) -> Array | None:
+        """The pixels that are inside the region in every channel, without an axis of channels."""
+        if self.inside is None or self.inside.ndim < self.pixels.ndim:
+            return self.inside
+        return np.asarray(self.inside.all(axis=0))
+
+
+class ItemError(Exception):
+    """What is wrong with one item of an estimator. The caller sees an error of this `kind`."""
+
+    def __init__(self, message: str, kind: type[Exception] = ValueError) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 def is_lazy(*arrays: Any) -> bool:
@@ -139,7 +161,7 @@ def as_mask(mask: Any) -> Array:
 
 def as_region(
     image: Any, mask: Any, channel_axis: Any, name: str | None = None, *, ndim: int = 2
-) -> Stack:
+) -> Planes:
     """Return the image's planes, and `mask` combined with a masked array's own.
 
     The mask keeps its type, so that a large one is not copied.
@@ -157,13 +179,13 @@ def as_region(
     if pixels is not image and np.ma.isMaskedArray(image):
         visible = channels_first(~np.ma.getmaskarray(image), axis)
         inside = visible if inside is None else np.logical_and(visible, inside, out=visible)
-    return channels_first(pixels, axis), inside
+    return Planes(channels_first(pixels, axis), inside)
 
 
-def as_stack(image: Any, mask: Any, channel_axis: Any, *, ndim: int = 2) -> Stack:
+def as_stack(image: Any, mask: Any, channel_axis: Any, *, ndim: int = 2) -> Planes:
     """Return what `as_region` does, with a boolean mask."""
     planes, inside = as_region(image, mask, channel_axis, ndim=ndim)
-    return planes, None if inside is None else inside.astype(bool, copy=False)
+    return Planes(planes, None if inside is None else inside.astype(bool, copy=False))
 
 
 def in_memory(image: Any) -> Any:

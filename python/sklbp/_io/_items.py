@@ -2,66 +2,30 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image
 
-from .. import _checks
 from . import _arrays, formats
-from ._arrays import Array
+from ._arrays import Array, ItemError, Planes
+from ._axes import EXPECTED, ONE_SLICE, named_axis, unnamed_axis
 from .formats import Picture
 
 Loader: TypeAlias = Callable[[Any], Any] | None
 PATHS = (str, os.PathLike)
-#: What `read` raises for a bad item.
-ITEM_ERRORS = (ValueError, TypeError, FileNotFoundError)
-#: How a message says to describe each channel, whichever estimator it comes from.
-EACH_CHANNEL = "color='channels' (for TextureClassifier, features=SurfaceLBP(color='channels'))"
-_ONE_SLICE = (
-    "pass its slices as separate items; for features of the whole volume, use "
-    "DescriptorTransformer(lbp_top)"
-)
-IF_A_VOLUME = f"if it is a volume, {_ONE_SLICE}"
-
-#: What `X` should be, for items with this many dimensions of space.
-_EXPECTED = {
-    2: "X must be a sequence of images or paths, or an (N, H, W) or (N, H, W, C) array",
-    3: "X must be a sequence of volumes or paths, or an (N, Z, H, W) or (N, Z, H, W, C) array",
-}
-
-
-@dataclass(frozen=True)
-class Planes:
-    """An item as it was read, before any conversion of colour. It is an item itself."""
-
-    #: (channels, H, W) pixels. A volume has a further axis before the rows, as does its region.
-    pixels: Array
-    #: The region, as booleans of shape (H, W) or (channels, H, W). None is the whole image.
-    inside: Array | None = None
-
-    @property
-    def inside_all(self) -> Array | None:
-        """The pixels that are inside the region in every channel, without an axis of channels."""
-        if self.inside is None or self.inside.ndim < self.pixels.ndim:
-            return self.inside
-        return np.asarray(self.inside.all(axis=0))
-
-
-def check_options(loader: Any, channel_axis: Any, ndim: int = 2) -> None:
-    """Refuse a `loader` or `channel_axis` that no item could be read with."""
-    if not (loader is None or callable(loader)):
-        raise TypeError(f"loader must be a function of a path, or None, got {loader!r}")
-    if channel_axis is not None:
-        _checks.whole("channel_axis", channel_axis, -ndim - 1, ndim)
 
 
 def as_sequence(X: Any, channel_axis: int | None = -1, ndim: int = 2) -> Any:
     """Return `X` as something whose items can be had by position. Volumes have an `ndim` of 3."""
-    expected = _EXPECTED[ndim]
+    expected = EXPECTED[ndim]
     if isinstance(X, PATHS):
-        hint = "list its images with load_folder" if os.path.isdir(X) else "pass [path]"
+        hint = "pass [path], or for the slices of a stack, list(tifffile.imread(path))"
+        if os.path.isdir(X):
+            hint = (
+                "list its images with sorted(Path(folder).glob('*.png')), or with load_folder if "
+                "it has a subfolder for each class"
+            )
         raise TypeError(f"{expected}, got the path {X!r}; {hint}")
     if isinstance(X, Image.Image):
         raise TypeError(f"{expected}, got one image; pass [image]")
@@ -107,15 +71,15 @@ def _check_batch_shape(shape: tuple[Any, ...], channel_axis: Any, ndim: int) -> 
     if len(shape) == ndim + 1 and channel_axis in range(-ndim - 1, ndim + 1):
         if shape[int(channel_axis)] in (1, 3, 4):
             raise ValueError(
-                f"{_EXPECTED[ndim]}, got shape {shape}; pass [{name}] for one {name} with channels"
+                f"{EXPECTED[ndim]}, got shape {shape}; pass [{name}] for one {name} with channels"
                 + ("" if channel_axis in (-1, ndim) else f", or list(X) for grey {name}s")
             )
     elif len(shape) not in (1, ndim + 1, ndim + 2):
         hint = f"pass [{name}] for one {name}"
         if ndim == 2:
             hint += ", and reshape flattened images to (N, H, W)"
-            hint = f"each item is a volume, so {_ONE_SLICE}" if len(shape) > ndim else hint
-        raise ValueError(f"{_EXPECTED[ndim]}, got shape {shape}; {hint}")
+            hint = f"each item is a volume, so {ONE_SLICE}" if len(shape) > ndim else hint
+        raise ValueError(f"{EXPECTED[ndim]}, got shape {shape}; {hint}")
 
 
 def length(X: Any) -> int:
@@ -130,31 +94,26 @@ def name_of(index: int, item: Any) -> str:
     return f"item {index}" + (f" ({', '.join(paths)})" if paths else "")
 
 
-def paths_of(X: Any) -> list[Any] | None:
-    """Return the path of each item's image, or None unless all have one."""
-    if not isinstance(X, list | tuple | np.ndarray):
-        return None
-    images = [item[0] if isinstance(item, tuple) else item for item in X]
-    return images if all(isinstance(image, PATHS) for image in images) else None
-
-
 def read(item: Any, loader: Loader = None, channel_axis: int | None = -1, ndim: int = 2) -> Planes:
     """Read and check one item: an image, or an (image, mask) tuple. A volume has an `ndim` of 3."""
-    if isinstance(item, Planes):
-        return item
+    try:
+        return item if isinstance(item, Planes) else _read(item, loader, channel_axis, ndim)
+    except (ValueError, TypeError) as error:
+        raise ItemError(
+            str(error), TypeError if isinstance(error, TypeError) else ValueError
+        ) from error
+
+
+def _read(item: Any, loader: Loader, channel_axis: int | None, ndim: int) -> Planes:
     image, mask = item if isinstance(item, tuple) and len(item) == 2 else (item, None)
     if isinstance(item, list) and len(item) == 2 and np.ndim(item[0]) != ndim - 1:
         raise TypeError("an image and its mask must be a tuple, (image, mask), not a list")
     image = opened(image, loader)
     pixels = image.masked() if isinstance(image, Picture) else image
-    if ndim == 3:
-        axis = _axis_in_volume(
-            pixels.shape, image.axes if isinstance(image, Picture) else None, channel_axis
-        )
-    elif isinstance(image, Picture):
-        axis = _axis_in_file(image, channel_axis)
+    if isinstance(image, Picture) and image.axes is not None:
+        axis = named_axis(pixels.shape, image.axes, ndim)
     else:
-        axis = _axis_in_array(image.shape, channel_axis)
+        axis = unnamed_axis(pixels.shape, channel_axis, ndim)
     if mask is not None:
         mask = opened(mask, loader)
         mask = formats.region_of(mask) if isinstance(mask, Picture) else mask
@@ -172,87 +131,15 @@ def opened(source: Any, loader: Loader) -> Picture | Array:
             raise ValueError("the loader returned None")
         if isinstance(source, (*PATHS, Image.Image)):
             return formats.read(source)
-    except (MemoryError, FileNotFoundError):
+    except MemoryError:
         raise
+    except FileNotFoundError as error:
+        raise ItemError(str(error), FileNotFoundError) from error
     except Exception as error:
         is_for_a_loader = isinstance(error, formats.UnsupportedError) and not loader
         hint = "; pass a loader that returns its pixels" if is_for_a_loader else ""
-        raise ValueError(f"cannot read the file: {error}{hint}") from error
+        raise ItemError(f"cannot read the file: {error}{hint}") from error
     if source is None:
         raise TypeError("it is None, as cv2.imread returns for a file that it cannot read")
     source = _arrays.in_memory(source)
     return source if isinstance(source, np.ndarray) else _arrays.real_array("image", source)
-
-
-def _axis_in_file(picture: Picture, channel_axis: int | None) -> int | None:
-    """Return the axis of channels, and refuse a picture that has other dimensions than an item."""
-    shape = picture.pixels.shape
-    if picture.axes is None:
-        # Bands are saved last, and are far fewer than rows. Anything else may well be slices.
-        is_plain = len(shape) != 3 or shape[-1] <= max(4, min(shape[:-1]) / 2)
-        if channel_axis == -1 and not is_plain:
-            raise _not_channels_last(shape)
-        return _axis_in_array(shape, channel_axis)
-    if len(picture.axes.removesuffix("C")) != 2:
-        raise ValueError(f"it is a volume of shape {shape}, not an image; {_ONE_SLICE}")
-    return -1 if picture.axes.endswith("C") else None
-
-
-def _axis_in_array(shape: tuple[int, ...], channel_axis: int | None) -> int | None:
-    """Return the axis of channels in an array, which does not name its axes."""
-    # A few columns are what a row of a colour image looks like.
-    if len(shape) < 2 or shape[1:] in ((3,), (4,)):
-        raise ValueError(
-            f"{_EXPECTED[2]}, but this item has shape {shape}; pass [image] for one image"
-        )
-    if len(shape) == 2:
-        return None
-    if len(shape) > 3 or channel_axis is None:
-        raise ValueError(f"it is a volume of shape {shape}, not an image; {_ONE_SLICE}")
-    # The default is doubted where the last two axes look like the rows and the columns.
-    first, rows, last = shape
-    if (
-        channel_axis == -1
-        and last > 4
-        and (first != rows == last or first <= max(4, min(rows, last) / 4))
-    ):
-        raise _not_channels_last(shape)
-    return int(channel_axis)
-
-
-def _axis_in_volume(
-    shape: tuple[int, ...], axes: str | None, channel_axis: int | None
-) -> int | None:
-    """Return the axis of channels in a volume. `axes` are those that its file names, if it does."""
-    if axes is not None and axes.removesuffix("C") != "ZYX":
-        hint = "; if its channels are really slices, pass loader=tifffile.imread"
-        kind = "several volumes" if axes.count("Z") > 1 else "an image"
-        raise ValueError(
-            f"it holds {kind} of shape {shape}, not one volume" + hint * (axes == "YXC")
-        )
-    if len(shape) == 3 and shape[-1] not in (3, 4):
-        return None
-    if len(shape) == 3 and axes is None and channel_axis is not None:
-        raise ValueError(
-            f"its shape is {shape}, like a colour image's; for a volume, pass channel_axis=None"
-        )
-    if len(shape) == 3 or axes is not None:
-        return -1 if len(shape) == 4 else None
-    if len(shape) != 4 or channel_axis is None:
-        raise ValueError(
-            f"{_EXPECTED[3]}, but this item has shape {shape}; pass [volume] for one volume"
-        )
-    if channel_axis == -1 and shape[0] <= 4 < shape[-1]:
-        raise ValueError(
-            f"its shape is {shape}; if its channels are first, pass channel_axis=0, or if they are "
-            "last, channel_axis=3"
-        )
-    return int(channel_axis)
-
-
-def _not_channels_last(shape: tuple[int, ...]) -> ValueError:
-    return ValueError(
-        f"its shape is {shape}; {IF_A_VOLUME}. If its channels are first, pass channel_axis=0, or "
-        f"if they are last, channel_axis=2. Unless they are RGB, an estimator that has color "
-        f"also needs {EACH_CHANNEL}"
-    )

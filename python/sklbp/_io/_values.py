@@ -1,79 +1,148 @@
-"""Recognising 8-bit images, and rounding floats to their depth.
+"""What the values of pixels mean: their scale, their grey, and which of them are wild.
 
-Neighbours in a smooth area of an 8-bit image are often equal, and a model learns those ties. Floats
-from resizing or from `rgb2gray` have none, so such a model must see them rounded.
+Values are taken as they are, with two exceptions. Floats from 0 to 1 stand for fractions of white,
+as in scikit-image. And 8-bit data is recognised exactly, whether it is stored as it is, divided by
+255 or multiplied by 257.
 """
 
-import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .. import _core
-from ._arrays import Array
-from ._items import Planes
+from ._arrays import Array, ItemError, Planes
+from ._sampling import sample
 
-#: Floats that would span fewer 8-bit levels than this are taken to be on some other scale.
-_LEAST_SPAN = 32
-#: How far interpolation and added noise may overshoot black and white, in 8-bit levels.
-_OVERSHOOT = 64
-
-
-def gain_to_bytes(rgb: Array, inside: Array | None) -> float | None:
-    """Detect 8-bit data in three planes of any type.
-
-    Return the factor (255, 1 or 1/257) that restores whole values from 0 to 255, or None if the
-    data is not 8-bit.
-    """
-    return 1.0 if rgb.dtype == np.uint8 else _core.gain_to_bytes(*as_images(rgb, inside))
+_WHITES = {"uint8": 255.0, "uint16": 65535.0}
+#: Sharpening, noise or a gain can take floats past white. They keep their scale up to this factor.
+_HEADROOM = 2
+#: Rounding to fewer 8-bit levels than this would erase more texture than its ties bring back.
+_FEWEST_LEVELS = 32
 
 
-def as_images(planes: Array, inside: Array | None) -> tuple[Array, Array | None]:
-    """Reshape the channels and the mask of a volume, or of a batch, into one tall image."""
-    if planes.ndim == 3:
-        return planes, inside
-    width = planes.shape[-1]
-    return planes.reshape(len(planes), -1, width), None if inside is None else inside.reshape(
-        -1, width
+def _flattened(item: Planes) -> Planes:
+    """Lay the slices of a volume below one another, so that the core can take it as an image."""
+    pixels, inside = item.pixels, item.inside_all
+    if pixels.ndim == 3:
+        return Planes(pixels, inside)
+    tall = -1, pixels.shape[-1]
+    return Planes(
+        pixels.reshape(len(pixels), *tall), inside if inside is None else inside.reshape(tall)
     )
 
 
-def holds_bytes(item: Planes) -> bool:
-    """Return whether an item is 8-bit data, in whichever type it is stored."""
-    inside = item.inside_all
-    return all(
-        gain_to_bytes(np.broadcast_to(plane, (3, *plane.shape)), inside) for plane in item.pixels
-    )
+def tame_extremes(item: Planes) -> list[tuple[Any, Any]]:
+    """Return each channel's least and greatest value in the region, leaving out wild values."""
+    try:
+        return _core.tame_extremes(*_flattened(item))
+    except ValueError:
+        raise ItemError("it holds NaN or infinity; pass (image, np.isfinite(image))") from None
 
 
-def sample(planes: Array, inside: Array | None, count: int) -> Array:
-    """Return about `count` evenly spread pixels of the region, as (channels, pixels)."""
-    pixels = planes.reshape(len(planes), -1) if inside is None else planes[:, inside]
-    # A fixed step could fall on one column of the image. Steps of the golden ratio never do.
-    size = pixels.shape[1]
-    step = round(size * 0.618034)
-    while math.gcd(step, size) > 1:
-        step += 1
-    return pixels if size <= count else pixels[:, np.arange(count) * step % size]
+def tame_range(item: Planes) -> tuple[float, float]:
+    """Return the least and the greatest of `tame_extremes`."""
+    lows, highs = zip(*tame_extremes(item), strict=True)
+    return min(lows), max(highs)
 
 
-def rounded_to_bytes(item: Planes, *, is_mixed: bool) -> Array:
-    """Return floats from 0 to 1, or from 0 to 255, as uint8. Any others are left as they are.
+def gain_to_bytes(item: Planes) -> float | None:
+    """Return the factor (255, 1 or 1/257) that gives whole values from 0 to 255, if one does."""
+    return 1.0 if item.pixels.dtype == np.uint8 else _core.gain_to_bytes(*_flattened(item))
 
-    `is_mixed` says that the planes are about to be mixed into grey.
+
+def gray_of(rgb: Array, gain: float | None = None, hues: Array | None = None) -> Array:
+    """Return the (1, H, W) grey of (3, H, W) planes, rounded if they hold integers.
+
+    With the `gain_to_bytes` of 8-bit data, the grey is uint8. `hues` receives the hue codes.
     """
-    planes, inside = item.pixels, item.inside_all
-    values = planes if inside is None else planes[:, inside]
-    if values.size == 0:
-        return planes
-    low, high = float(values.min()), float(values.max())
-    gain = 255 if 255 * high <= 255 + _OVERSHOOT else 1
-    fits = gain * low >= -_OVERSHOOT and gain * high <= 255 + _OVERSHOOT
-    if not (fits and gain * (high - low) >= _LEAST_SPAN):
-        return planes
-    # An 8-bit image keeps its ties under any gain or gamma, and rounding would add more.
-    if not is_mixed and all(len(np.unique(each)) <= 256 for each in sample(planes, inside, 2**13)):
-        return planes
+    gain, planes = 1.0 if rgb.dtype == np.uint8 else gain, _flattened(Planes(rgb)).pixels
+    gray = np.empty(planes.shape[1:], np.uint8 if gain else np.promote_types(rgb.dtype, np.float32))
+    _core.split_color(planes, gain, gray, hues)
+    if not gain and rgb.dtype.kind != "f" and rgb.itemsize <= 4:
+        gray = gray.astype(rgb.dtype)
+    return gray.reshape(1, *rgb.shape[1:])
+
+
+def scaled(pixels: Array, gain: float, dtype: Any) -> Array:
+    """Return the pixels times `gain`. For a type of integers they are rounded, and saturate."""
     # What lies outside the region may be NaN or huge.
     with np.errstate(invalid="ignore", over="ignore"):
-        levels = np.multiply(planes, gain, dtype=np.promote_types(planes.dtype, np.float32))
-        return np.rint(levels, out=levels).clip(0, 255, out=levels).astype(np.uint8)
+        values = np.multiply(pixels, gain, dtype=np.promote_types(pixels.dtype, np.float32))
+        if np.dtype(dtype).kind in "iu":
+            # The largest integer may round up as a float, and would then overflow.
+            limits = np.iinfo(dtype)
+            top = np.nextafter(values.dtype.type(limits.max + 1), 0)
+            np.rint(values, out=values).clip(limits.min, top, out=values)
+        return values.astype(dtype, copy=False)
+
+
+def with_ties(item: Planes, *, is_mixed: bool) -> Planes:
+    """Round floats to 8-bit levels, for descriptors that were trained on 8-bit images.
+
+    Neighbours in a smooth area of an 8-bit image are often equal, and a model learns those ties.
+    Floats from resizing or from `rgb2gray` have none. Descriptors ignore gain, so floats that do
+    not fit the scale of 8 bits stay as they are. `is_mixed` says that the planes will be made grey.
+    """
+    if gain := gain_to_bytes(item):
+        return item._replace(pixels=scaled(item.pixels, gain, np.uint8))
+    low, high = tame_range(item)
+    gain = 255 if max(-low, high) <= _HEADROOM else 1
+    if max(-low, high) > 255 * _HEADROOM or gain * (high - low) < _FEWEST_LEVELS:
+        return item
+    # An 8-bit image keeps its ties under any gain or gamma, and rounding would add more.
+    if not is_mixed and all(len(np.unique(each)) <= 256 for each in sample(item, 2**13)):
+        return item
+    return item._replace(pixels=scaled(item.pixels, gain, np.int16))
+
+
+class Scale(NamedTuple):
+    """The scale of an image, or of the images that a model was trained on."""
+
+    dtype: str
+    #: The value of white, or None if neither the type nor the rules above say what it is.
+    white: float | None
+    #: The `gain_to_bytes` of 8-bit data. A model of such data sees every image in 8-bit levels.
+    byte_gain: float | None
+
+    @classmethod
+    def of(cls, item: Planes) -> Self:
+        """Return the scale of one item."""
+        dtype, gain = item.pixels.dtype, gain_to_bytes(item)
+        white = _WHITES.get(dtype.name, gain and round(255 / gain, 0))
+        if not white and dtype.kind == "f" and max(map(abs, tame_range(item))) <= _HEADROOM:
+            white = 1.0
+        return cls(dtype.name, white, gain)
+
+    def converter(self, item: Planes) -> Callable[[Array], Array]:
+        """Return the function that brings the item's pixels, or any part of them, to this scale."""
+        own = Scale.of(item)
+        if self.byte_gain and own.byte_gain:
+            gain, dtype = own.byte_gain, "uint8"
+        else:
+            gain = self._gain_from(own, item) * (self.byte_gain or 1)
+            # A model of whole numbers has learnt their ties, so floats are rounded for it.
+            dtype = "int64" if self.byte_gain or "int" in self.dtype else "float64"
+        is_ready = gain == 1 and ("int" in dtype) == ("int" in own.dtype) and dtype != "uint8"
+        if is_ready or own.dtype == dtype == "uint8":
+            return np.asarray
+        return partial(scaled, gain=gain, dtype=dtype)
+
+    def _gain_from(self, own: "Scale", item: Planes) -> float:
+        """Return the factor from an item's own scale to this one, or refuse another depth."""
+        if self.white and own.white and 1 in (self.white, own.white):
+            return self.white / own.white
+        if self.dtype == "uint8" or (self.white == 1 and (self.byte_gain or "int" in own.dtype)):
+            most = 255 if own.dtype == "uint16" else _HEADROOM * (self.white or 1)
+            is_other_depth = tame_range(item)[1] > most
+        else:
+            has_fractions = own.white == 1 and any(each % 1 for each in tame_range(item))
+            is_other_depth = "int" in self.dtype and (own.dtype == "uint8" or has_fractions)
+        if is_other_depth:
+            raise ItemError(
+                f"it is {own.dtype} with values up to {tame_range(item)[1]:g}, and the training "
+                f"images were {self.dtype} of another depth; multiply it by their white over its "
+                "own, as in image * (255 / 1023) from 10 bits to 8"
+            )
+        return 1.0

@@ -1,4 +1,4 @@
-"""Threads for linear algebra, in place of BLAS's own.
+"""The estimators' threads, which also do the linear algebra in place of BLAS's own.
 
 BLAS's threads ignore `n_jobs`, and they spin while they wait for each other, which makes them very
 slow on a busy machine. So BLAS is held to one thread, and blocks of a fixed size go to a pool. The
@@ -9,17 +9,34 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
+
+from .. import _checks, _core
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 # BLAS has one limit for the whole process. The first user sets it, and the last restores it.
-_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+_lock, _users = threading.Lock(), 0
+_limit: Any = None
+
+
+def thread_count(n_jobs: Any) -> int:
+    """Return the number of threads: -1 is all cores, -2 all but one, and so on.
+
+    As in scikit-learn, None is one unless `joblib.parallel_config` says otherwise.
+    """
+    if n_jobs is None:
+        n_jobs = get_active_backend()[1]
+    jobs = 1 if n_jobs is None else _checks.whole("n_jobs", n_jobs, -1024)
+    if jobs == 0:
+        raise ValueError("n_jobs must be a positive number, or -1 for all cores, got 0")
+    return _core.thread_count(jobs) if jobs > 0 else max(1, _core.thread_count(None) + 1 + jobs)
 
 
 @cache
@@ -27,13 +44,23 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _release_blas() -> None:
+    """Let any thread change BLAS's limit, so that the last user need not be the first.
+
+    threadpoolctl reserves that for the thread that last did it, until a ``with`` block ends there.
+    """
+    with _blas().select(user_api=[]).limit():
+        pass
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread."""
-    global _users
+    global _limit, _users
     with _lock:
         if _users == 0:
-            _limit.enter_context(_blas().limit(limits=1))
+            _limit = _blas().limit(limits=1)
+            _release_blas()
         _users += 1
     try:
         yield
@@ -41,7 +68,8 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _users -= 1
             if _users == 0:
-                _limit.close()
+                _limit.restore_original_limits()
+                _release_blas()
 
 
 class Workers:

@@ -12,14 +12,14 @@ from .. import _checks, _core
 from .._io import _arrays
 from .._io._arrays import Array
 from ._descriptors import lbp_histogram
-from ._engine._descriptor import DescriptorFunction, recipe_of
+from ._engine._descriptor import local_features
 from ._names import default_channel_names, names_of
 
 
 def describe_regions(
     label_image: ArrayLike,
     image: ArrayLike,
-    descriptor: DescriptorFunction = lbp_histogram,
+    descriptor: Any = lbp_histogram,
     *,
     context: bool = False,
     channel_axis: int | None = None,
@@ -36,13 +36,14 @@ def describe_regions(
 
     Parameters
     ----------
-    label_image : (H, W) array_like of int
+    label_image : (H, W) array_like of whole numbers
         Positive labels mark regions, which need not be connected. The rest is background.
     image : (H, W) array_like
         A grey image, or one with channels. For `lbp_top`, it and the labels are (Z, H, W) volumes.
         A masked array's mask is honoured.
-    descriptor : callable, optional
-        A descriptor of this module.
+    descriptor : callable or transformer, optional
+        A descriptor of this module, or a fitted `sklbp.learn.LCoLBP`, SSLBP, CBFD or CALBFL. A
+        transformer converts the image and gives the features as it does in ``transform``.
     context : bool, optional
         Whether codes may look beyond a label's edge. Codes and statistics then come from the whole
         image, or its `mask`, as ``codes[label_image == label]`` would give them. A pair counts if
@@ -80,7 +81,10 @@ def describe_regions(
     (array([3, 8]), array([81,  4]), array([1., 1.]))
     """
     mask, context = params.pop("mask", None), _checks.flag("context", context)
-    recipe, threads = recipe_of(descriptor, params), _checks.threads(workers)
+    recipe, image, mask, axis, finish = local_features(
+        descriptor, params, image, mask, channel_axis
+    )
+    threads = _checks.threads(workers)
     if context and recipe.grid is not None:
         raise ValueError("grid cannot be combined with context=True, whose cells are the labels")
     ndim = recipe.descriptor.ndim
@@ -89,10 +93,10 @@ def describe_regions(
             f"label_image must have 2 dimensions, got shape {np.shape(label_image)}; for the "
             "labels of a volume, pass lbp_top as the descriptor"
         )
-    stack = _arrays.as_region(image, mask, channel_axis, ndim=ndim)
+    stack = _arrays.as_region(image, mask, axis, ndim=ndim)
     labels = _as_labels(label_image, stack[0].shape[-ndim:])
     planes = math.prod(stack[0].shape[:-ndim])
-    if channel_axis is not None and channel_names is None:
+    if axis is not None and channel_names is None:
         channel_names = default_channel_names(planes)
     names = names_of(recipe, channel_names)
     if channel_names is not None and len(channel_names) != planes:
@@ -112,7 +116,7 @@ def describe_regions(
             stacklevel=2,
         )
     rows = recipe.as_result(features).reshape(planes, len(found), len(names) // planes)
-    columns = (column for plane in rows for column in plane.T)
+    columns = finish(rows.swapaxes(0, 1).reshape(len(found), len(names))).T
     return {
         "label": found.astype(np.uint64 if labels.dtype.type is np.uint64 else np.int64),
         "n_coded": coded.reshape(planes, len(found)).min(axis=0),
@@ -130,10 +134,12 @@ def _as_labels(label_image: Any, shape: tuple[int, ...]) -> Array:
         label_image = np.ma.filled(label_image, 0)
     labels = _arrays.real_array("label_image", label_image)
     if labels.dtype.kind == "f":
-        raise TypeError(
-            f"label_image must hold integers, got dtype {labels.dtype}; "
-            "it is the first argument, and the image the second"
-        )
+        if not ((labels == labels.round()) & (abs(labels) < np.float64(2**63))).all():
+            raise TypeError(
+                f"label_image must hold whole numbers, got {labels.dtype} with other values; "
+                "it is the first argument, and the image the second"
+            )
+        labels = labels.astype(np.int64)
     if labels.shape != shape:
         raise ValueError(f"label_image must have the image's shape, {shape}, got {labels.shape}")
     return labels

@@ -10,7 +10,7 @@ from .._io import _arrays
 from .._io._arrays import Array
 from ._descriptors._lbp_histogram import Histogram, lbp_histogram
 from ._engine import _rings
-from ._engine._descriptor import Descriptor, DescriptorFunction, recipe_of
+from ._engine._descriptor import Descriptor, local_features
 
 #: The core keeps the counts of each column of a window in 16 bits, which limits the window's side.
 _LARGEST_WINDOW = 2**15 - 1
@@ -33,7 +33,7 @@ _WINDOW_DOCS = """window : int
 
 def describe_windows(
     image: ArrayLike,
-    descriptor: DescriptorFunction = lbp_histogram,
+    descriptor: Any = lbp_histogram,
     *,
     window: int,
     step: int = 1,
@@ -57,8 +57,9 @@ def describe_windows(
     ----------
     image : (H, W) array_like
         A grey image, or one with channels. A Dask array gives a lazy result.
-    descriptor : callable, optional
-        A descriptor of this module.
+    descriptor : callable or transformer, optional
+        A descriptor of this module, or a fitted `sklbp.learn.LCoLBP`, SSLBP, CBFD or CALBFL. A
+        transformer converts the image and gives the features as it does in ``transform``.
     {window}
     **params
         The descriptor's parameters.
@@ -76,15 +77,17 @@ def describe_windows(
     >>> describe_windows(brick(), surface_lbp, window=64, step=32).shape
     (16, 16, 1450)
     """
-    recipe = recipe_of(descriptor, params)
+    recipe, image, mask, axis, finish = local_features(
+        descriptor, params, image, mask, channel_axis
+    )
     if recipe.grid is not None:
         raise ValueError("grid cannot be combined with windows, which are cells themselves")
     if recipe.descriptor.ndim != 2:
         raise ValueError(
             "descriptor must be two-dimensional; to cut up a volume, give lbp_top a grid"
         )
-    return _slide(
-        recipe.descriptor, image, window, step, min_valid, mask, channel_axis, out, workers
+    return finish(
+        _slide(recipe.descriptor, image, window, step, min_valid, mask, axis, out, workers)
     )
 
 

@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from .. import _checks
 from .._io._arrays import Array
+from .._io._workers import thread_count
 from ..feature import chi2_neighbors
-from ._base import Estimator, check_labels, thread_count
+from ._base import Estimator, check_labels
 
 _FLOATS = [np.float64, np.float32]
 

@@ -42,12 +42,6 @@ impl Search {
         (self.span >> self.shift) as usize + 1
     }
 
-    /// Whether this is the first pass, whose bins cover all the values, and each bin holds a single
-    /// value.
-    pub fn is_first_and_fine(self) -> bool {
-        self.rank.is_none() && self.shift == 0
-    }
-
     /// The bin of a value, or [`Self::bins`] if it lies outside the range.
     #[inline(always)]
     pub fn bin(self, value: i64) -> u32 {

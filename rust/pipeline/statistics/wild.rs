@@ -1,8 +1,11 @@
 //! Wild values: hot pixels and no-data markers, which would dominate any mean over the region.
 //!
-//! The *tails* of a region are its quantiles at 2% and 98%. A *fence* lies outside each tail, by 8
-//! times the distance between the tails, and a pixel beyond a fence is wild. If the tails are equal, no
-//! pixel is wild. Wild pixels are clipped to the extremes of the others.
+//! The *tails* of a region are its quantiles at 2% and 98%. If they are equal, no pixel is wild.
+//! Otherwise they are widened to hold rare *objects*, such as stars or nuclei. An object shows as a 2x2
+//! square that lies wholly beyond a tail and has no three equal pixels: a hot pixel or column is too
+//! thin for that, and a marker is constant. A *fence* lies outside each tail, by 8 times the distance
+//! between the tails, and a pixel beyond a fence is wild. Wild pixels are clipped to the extremes of the
+//! others.
 //!
 //! Finding the tails takes extra passes, which nearly every image avoids. A small sample gives a guess
 //! at two values between the tails, and from that the [`Census`] can usually prove that no pixel is
@@ -13,6 +16,9 @@ use serde::{Deserialize, Serialize};
 use super::{Census, Findings, Search};
 use crate::error::Result;
 use crate::image::{Dtype, Item, Rect, float_key};
+use crate::parallel::Workers;
+use crate::pipeline::{Counter, Descriptor, Layout, Region, Statistics, Tile};
+use crate::simd::{inlined, vectorized};
 
 /// A fence lies outside its tail by this many times the distance between the tails.
 const REACH: i32 = 8;
@@ -63,15 +69,63 @@ pub fn guess(item: &Item, bounds: Rect) -> [i64; 2] {
     Some(pair(rank)).filter(|[low, high]| low < high).unwrap_or_else(|| pair(0))
 }
 
+/// Looks at the 2x2 squares of `area` that lie in the region and have no three equal pixels. The
+/// result's extremes are the least of their maxima and the greatest of their minima.
+pub fn objects(item: &Item, area: Rect) -> Result<Census> {
+    let keys = item.plane.read(area, |value| value.key)?;
+    let inside = item.inside(area)?.map_or_else(|| keys.map(|_| 1), Ok)?;
+    let extremes = vectorized(inlined!(|| {
+        let [mut darkest, mut brightest] = Census::default().extremes;
+        for y in area.top..area.bottom - 1 {
+            let (upper, lower) = (keys.row(y, area), keys.row(y + 1, area));
+            let (upper_inside, lower_inside) = (inside.row(y, area), inside.row(y + 1, area));
+            for x in 1..area.width() {
+                let [a, b, c, d] = [upper[x - 1], upper[x], lower[x - 1], lower[x]];
+                let is_inside = upper_inside[x - 1] & upper_inside[x] & lower_inside[x - 1] & lower_inside[x];
+                let has_three_equal = (a == b) & ((a == c) | (a == d)) | (c == d) & ((a == c) | (b == c));
+                let counts = (is_inside != 0) & !has_three_equal;
+                darkest = darkest.min(if counts { a.max(b).max(c).max(d) } else { i64::MAX });
+                brightest = brightest.max(if counts { a.min(b).min(c).min(d) } else { i64::MIN });
+            }
+        }
+        [darkest, brightest]
+    }));
+    Ok(Census { extremes, ..Census::default() })
+}
+
+/// The least and the greatest key of an item's region that is not wild. Both are zero if it is empty.
+pub fn tame_extremes(item: &Item, workers: Workers) -> Result<[i64; 2]> {
+    /// A descriptor that counts nothing, and asks only for wild values to be clipped.
+    struct Clipping(Layout);
+
+    impl Descriptor for Clipping {
+        fn layout(&self) -> &Layout {
+            &self.0
+        }
+
+        fn count(&self, _: &Tile, _: &Statistics, _: &mut Counter) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut clipping = Clipping(Layout::default());
+    clipping.0.always_clips = true;
+    let region = Region::whole(&clipping, item, workers)?;
+    if region.source.bounds.is_empty() {
+        return Ok([item.plane.dtype.zero_key(); 2]);
+    }
+    Ok(region.study(false)?.extremes)
+}
+
 /// How far the search for wild values has come.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Wild {
     /// The tails are being searched for, among keys with their [`Dtype::spare_bits`] shifted out.
     Searching([Search; 2]),
-    /// Some pixels may lie beyond these fences. The extremes of the rest are still to be found.
+    /// Some pixels lie beyond the fences of these tails, but they may belong to objects.
+    Suspected([i64; 2]),
+    /// The pixels beyond these fences are wild.
     Fenced([i64; 2]),
-    /// Pixels are clipped to this range of keys.
-    Clipped([i64; 2]),
     None,
 }
 
@@ -121,23 +175,18 @@ impl Wild {
         };
         // Restore a key's spare bits, which are ones for a negative float.
         let key = |short: i64| short << dtype.spare_bits() | short >> 63 & ((1 << dtype.spare_bits()) - 1);
-        match fences(dtype, [key(low), key(high)]) {
-            Some([low, high]) if low <= extremes[0] && extremes[1] <= high => Self::None,
-            // If the first histogram has a bin for each value, it also shows the extremes of the pixels
-            // that are not wild, which saves a pass.
-            Some([low, high]) if shared && searches[0].is_first_and_fine() => {
-                let bins = findings.histogram(0).iter().enumerate().filter(|(_, count)| **count > 0);
-                let keys = bins.map(|(bin, _)| key(searches[0].least + bin as i64));
-                let is_tame = |key: &i64| (low..=high).contains(key);
-                match (keys.clone().find(is_tame), keys.clone().rfind(is_tame)) {
-                    (Some(least), Some(greatest)) if !keys.clone().all(|key| is_tame(&key)) => {
-                        Self::Clipped([least, greatest])
-                    }
-                    _ => Self::None,
-                }
-            }
-            Some(fences) => Self::Fenced(fences),
-            None => Self::None,
-        }
+        let tails = [key(low), key(high)];
+        crossed_fences(dtype, tails, extremes).map_or(Self::None, |_| Self::Suspected(tails))
     }
+
+    /// The next state, once [`objects`] has seen the whole region and given these `bounds`.
+    pub fn after_objects(dtype: Dtype, tails: [i64; 2], bounds: [i64; 2], extremes: [i64; 2]) -> Self {
+        let widened = [tails[0].min(bounds[0]), tails[1].max(bounds[1])];
+        crossed_fences(dtype, widened, extremes).map_or(Self::None, Self::Fenced)
+    }
+}
+
+/// The fences for these tails, if one of the `extremes` lies beyond them.
+fn crossed_fences(dtype: Dtype, tails: [i64; 2], extremes: [i64; 2]) -> Option<[i64; 2]> {
+    fences(dtype, tails).filter(|&[low, high]| extremes[0] < low || high < extremes[1])
 }

@@ -82,7 +82,7 @@ class _Passes:
         sample = np.zeros((1, 1), source.planes.dtype)
         whole = [(0, size) for size in source.planes.shape[1:]]
         finds_frames = has_cells and source.mask is not None
-        start, self._halos = _core.start(descriptor.plan, sample, whole, finds_frames)
+        start = _core.start(descriptor.plan, sample, whole, finds_frames)
         #: A delayed list that holds, for each plane, the results of the passes so far.
         self.known = _delayed({}, (partial(list, (start,) * len(source.planes)),), [])
 
@@ -98,10 +98,11 @@ class _Passes:
     def study(self) -> None:
         """Add the tasks of every pass that comes before the counting pass."""
         learn = partial(_learn, self._descriptor, self._source.axis is not None)
-        for has_halo in self._halos:
-            halo = [reach * has_halo for reach in self._descriptor.plan.halo]
+        while halos := {_core.next_pass(each) for each in self.known.compute()} - {None}:
+            halo = [reach * any(halos) for reach in self._descriptor.plan.halo]
             tasks, keys, inputs = self.reduce(partial(_gather, self._descriptor), halo)
-            self.known = _delayed(tasks, (learn, self.known.key, keys), inputs)
+            known = _delayed(tasks, (learn, self.known.key, keys), inputs).compute()
+            self.known = _delayed({}, (partial(list, tuple(known)),), [])
 
     def reduce(
         self, work: Callable[..., list[bytes]], halo: Sequence[int]

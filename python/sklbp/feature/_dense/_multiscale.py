@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from ... import _checks, _core
 from ..._io import _arrays
-from ..._io._arrays import Array
+from ..._io._arrays import Array, Planes
 from .._engine import _rings
-from ._units import Region, Units, sample_of, units_of, windows
+from ._units import Units, sample_of, units_of, windows
 
 RADII = (1, 2, 4, 8)
 #: Each radius starts with its level and its two extremes. Its other features are never negative.
@@ -32,7 +32,7 @@ class View(NamedTuple):
         """How far from its centre a window reads: to its edge, then a ring, then the smoothing."""
         return self.window // 2 + 2 * max(self.radii)
 
-    def of(self, region: Region, units: Units, threads: int | None = 1) -> Array:
+    def of(self, region: Planes, units: Units, threads: int | None = 1) -> Array:
         """Return the features of each window.
 
         One that has too few codes at some radius takes those of the nearest that has enough, if
@@ -64,7 +64,7 @@ class View(NamedTuple):
             [units.contrasts[radius] for radius in self.radii],
             (self.differences, self.patterns),
         )
-        features = windows(plan, (planes, inside), self.window, self.step, threads)
+        features = windows(plan, Planes(planes, inside), self.window, self.step, threads)
         blocks = features.reshape(*features.shape[:2], len(planes), len(self.radii), -1)
         np.sqrt(blocks[..., SIGNED:], out=blocks[..., SIGNED:])
         if inside is not None:
@@ -150,7 +150,7 @@ def multiscale_lbp_features(
             raise ValueError(
                 f"reference must have the image's {len(region[0])} channels, got {len(typical[0])}"
             )
-    features = view.of(region, units_of([sample_of(*typical)], radii), threads)
+    features = view.of(region, units_of([sample_of(typical, widest=max(radii))], radii), threads)
     if region[1] is not None:
         features[~region[1][:: view.step, :: view.step]] = np.nan
     return features
@@ -158,7 +158,7 @@ def multiscale_lbp_features(
 
 def _region(
     name: str, image: ArrayLike, mask: ArrayLike | None, axis: int | None, radii: Sequence[int]
-) -> Region:
+) -> Planes:
     planes, inside = _arrays.as_region(image, mask, axis, name)
     if min(planes.shape[-2:]) < (least := 2 * max(radii) + 1):
         raise ValueError(
@@ -169,4 +169,4 @@ def _region(
         inside = np.asarray(inside.all(axis=0) if inside.ndim == 3 else inside, bool)
         if not inside.any():
             raise ValueError(f"the mask of {name} is empty")
-    return planes if planes.ndim == 3 else planes[None], inside
+    return Planes(planes if planes.ndim == 3 else planes[None], inside)

@@ -1,17 +1,15 @@
 """The units of brightness and contrast that dense features are measured in."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ... import _core
-from ..._io._arrays import Array
+from ..._io._arrays import Array, Planes
+from ..._io._sampling import spread as evenly
 from .._engine import _rings
-
-#: (channels, H, W) pixels, and the (H, W) booleans of their region or None.
-Region = tuple[Array, Array | None]
 
 #: The side of the patches in which contrast is measured, and their number in each image.
 _PATCH, _PATCHES = 64, 16
@@ -31,15 +29,21 @@ class Units(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The little of an image that its units are measured on."""
+    """The pixels and patches sampled from one image to estimate its brightness and contrast."""
 
     #: (channels, N) pixels from all over the region.
     pixels: Array
-    patches: list[Region]
+    patches: list[Planes]
 
 
-def sample_of(planes: Array, inside: Array | None) -> Sample:
-    """Copy evenly spread pixels and patches of a region."""
+def sample_of(
+    region: Planes, convert: Callable[[Array], Array] = np.asarray, widest: int = 8
+) -> Sample:
+    """Copy evenly spread pixels and patches of a region, after passing them through `convert`.
+
+    The patches have room for rings of the `widest` radius.
+    """
+    planes, inside = region
     # An odd stride does not fall in step with a sensor's mosaic.
     stride = math.isqrt(planes[0].size >> 14) | 1
     sparse = np.ones(planes[0, ::stride, ::stride].shape, bool)
@@ -47,16 +51,15 @@ def sample_of(planes: Array, inside: Array | None) -> Sample:
         stride = stride if inside[::stride, ::stride].any() else 1
         sparse = inside[::stride, ::stride]
     places = np.argwhere(sparse) * stride
-    count = min(_PATCHES, -(-len(places) * stride**2 // _PATCH**2))
-    # Steps of the golden ratio spread over both the rows and the columns.
-    chosen = places[((np.arange(count) * 0.618034 + 0.5) % 1 * len(places)).astype(int)]
+    side = _PATCH if 2 * widest < _PATCH else 4 * widest
+    count = min(_PATCHES, -(-len(places) * stride**2 // side**2))
+    chosen = places[(evenly(count, 0.5) * len(places)).astype(int)]
     patches = []
-    for top, left in np.minimum(chosen - _PATCH // 2, np.subtract(planes.shape[1:], _PATCH)).clip(
-        0
-    ):
-        box = np.s_[..., top : top + _PATCH, left : left + _PATCH]
-        patches.append((planes[box].astype(float), None if inside is None else inside[box].copy()))
-    return Sample(planes[:, places[:, 0], places[:, 1]].astype(float), patches)
+    for top, left in np.minimum(chosen - side // 2, np.subtract(planes.shape[1:], side)).clip(0):
+        box = np.s_[..., top : top + side, left : left + side]
+        patch = convert(planes[box]).astype(float)
+        patches.append(Planes(patch, None if inside is None else inside[box].copy()))
+    return Sample(convert(planes[:, None, places[:, 0], places[:, 1]])[:, 0].astype(float), patches)
 
 
 def units_of(samples: Sequence[Sample], radii: Sequence[int]) -> Units:
@@ -80,7 +83,7 @@ def units_of(samples: Sequence[Sample], radii: Sequence[int]) -> Units:
     for planes, inside in (patch for sample in samples for patch in sample.patches):
         with np.errstate(invalid="ignore"):
             grey = planes.mean(axis=0)
-        cells = windows(plan, (grey, inside), 4, 4, 1).reshape(-1, len(radii), 3)
+        cells = windows(plan, Planes(grey, inside), 4, 4, 1).reshape(-1, len(radii), 3)
         ranges.append(cells[..., 2] - cells[..., 1])
     # The square of the mean root is little moved by a few strong edges.
     roots = np.sqrt(np.concatenate(ranges).clip(0))
@@ -90,7 +93,7 @@ def units_of(samples: Sequence[Sample], radii: Sequence[int]) -> Units:
     )
 
 
-def windows(plan: _core.Plan, stack: Region, window: int, step: int, threads: int | None) -> Array:
+def windows(plan: _core.Plan, stack: Planes, window: int, step: int, threads: int | None) -> Array:
     """Run a dense plan on one plane, or on several, whose features then lie side by side."""
     *planes, rows, cols = stack[0].shape
     out = np.empty((-(-rows // step), -(-cols // step), plan.bins * math.prod(planes)), np.float32)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from ... import _checks, _core, _docstrings
 from ..._io._arrays import Array
+from ._rings import MOST_RINGS
 
 Grid: TypeAlias = int | tuple[int, ...] | None
 #: A public function such as `lbp_histogram`, or a partial application of one.
@@ -89,7 +91,8 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     is_single = isinstance(value, str | bytes) or not np.iterable(value)
-    return value if is_single else tuple(map(_frozen, value))
+    # No parameter takes so long a sequence, and one that is far longer must be refused quickly.
+    return value if is_single else tuple(map(_frozen, islice(value, MOST_RINGS + 1)))
 
 
 #: Recent descriptors are cached, since checking parameters is slower than describing a small image.
@@ -172,6 +175,20 @@ class Recipe(NamedTuple):
         if (bins := math.prod(self.shape)) > 2**24:
             raise ValueError(f"grid gives {bins} bins, above the limit of 2**24; use fewer cells")
         return self
+
+
+def local_features(
+    descriptor: Any, params: Mapping[str, Any], image: Any, mask: Any, channel_axis: Any
+) -> tuple[Recipe, Any, Any, Any, Callable[[Array], Array]]:
+    """Prepare for describing parts of an image, with a function or with a fitted transformer.
+
+    Return the recipe; the image, mask and axis to describe; and the last step for the features.
+    """
+    if not hasattr(descriptor, "_local_features"):
+        return recipe_of(descriptor, params), image, mask, channel_axis, lambda features: features
+    if params:
+        raise TypeError(f"a fitted transformer has its own parameters, got {next(iter(params))!r}")
+    return descriptor._local_features(image, mask, channel_axis)
 
 
 def recipe_of(function: DescriptorFunction, params: Mapping[str, Any]) -> Recipe:

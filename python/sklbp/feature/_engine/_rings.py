@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -99,4 +100,4 @@ def broadcast(**arguments: Any) -> list[tuple[Any, ...]]:
 
 def _as_list(value: Any) -> list[Any]:
     single = value is None or isinstance(value, int | float | str) or not np.iterable(value)
-    return [value] if single else list(value)
+    return [value] if single else list(islice(value, MOST_RINGS + 1))

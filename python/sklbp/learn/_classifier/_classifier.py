@@ -1,5 +1,7 @@
 """`TextureClassifier`, which joins a transformer of images to the kernel classifier."""
 
+import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -7,30 +9,28 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted, column_or_1d
-from tqdm import tqdm
 
 from ... import _checks
 from ..._io import _items
-from ..._io._arrays import Array
-from ..._io._workers import Workers
-from .._base import Estimator, check_labels, takes_images, thread_count
+from ..._io._arrays import Array, ItemError, Planes
+from ..._io._reader import OPTIONS, Handed, Reader
+from .._base import Estimator, check_labels, takes_images
 from .._kernel._classifier import WhitenedKernelClassifier
-from .._kernel._examples import Examples, check_class_weight, checked_weights
-from .._transformers import _hue
+from .._kernel._examples import check_class_weight, checked_weights
+from .._transformers._base import ImageTransformer
+from .._transformers._learner import NOTHING_DESCRIBED
 from .._transformers._stateless import SurfaceLBP
-from ._copies import Copier
-from ._nested import configured, readers_of
-
-#: The parameters that the classifier shares with the transformers, and their defaults.
-_SHARED = {"channel_axis": -1, "loader": None, "on_error": "raise", "n_jobs": -1, "verbose": False}
+from ._augmentations import AUGMENTATIONS, cropped
+from ._copies import describe_copies
 
 
 class TextureClassifier(ClassifierMixin, Estimator):
     """Classify images by their texture and colour, with defaults that work untuned.
 
     By default this is `SurfaceLBP` followed by `WhitenedKernelClassifier`, which also learns from
-    changed copies of the images. For another classifier, put the features in a ``Pipeline``.
+    augmented copies of the images. For another classifier, put the features in a ``Pipeline``.
 
     Grey and colour images may be mixed. A grey image, even one stored as RGB, counts as having the
     average colours of the training images. If those were all grey, colour is ignored.
@@ -46,9 +46,9 @@ class TextureClassifier(ClassifierMixin, Estimator):
         Rows and columns of cells for the default features. A grid suits aligned images, such as
         faces.
     augment : bool, optional
-        Whether to learn also from blurred, noisy, compressed and rescaled copies of the images, so
-        that the model survives a change of camera. `fit` drops the copies if they make held-out
-        training images harder to classify, as they do when blur is what tells the classes apart.
+        Whether to learn also from blurred, noisy, compressed, rescaled and relit copies of the
+        images, so that the model survives a change of camera or lamp. `fit` drops the copies only
+        if such a change is what tells the classes apart.
     class_weight : 'balanced', dict or None, optional
         By default all classes count equally, however many images each has. With None all images
         count equally, and the probabilities reflect how common each class is. A dict maps labels to
@@ -73,10 +73,7 @@ class TextureClassifier(ClassifierMixin, Estimator):
     features_ : transformer
         The fitted transformer.
     classifier_ : WhitenedKernelClassifier
-        The fitted classifier. Its `n_copies_` is the number of changed copies that it learnt from.
-    mean_hues_ : ndarray or None
-        The mean hue features of the colour training images, which grey images are given in place of
-        their own. None if colour was not learnt.
+        The fitted classifier. Its `n_copies_` is the number of copies that it learnt from.
 
     Examples
     --------
@@ -116,13 +113,6 @@ class TextureClassifier(ClassifierMixin, Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _migrate(self, version: int) -> None:
-        super()._migrate(version)
-        if version < 2:
-            # A refit gets today's defaults. The fitted state does not depend on them.
-            self.augment, self.class_weight = True, "balanced"
-            self.channel_axis, self.loader, self.on_error = -1, None, "raise"
-
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from images and their labels.
 
@@ -142,49 +132,43 @@ class TextureClassifier(ClassifierMixin, Estimator):
             This classifier.
         """
         features, augment = self._new_features(), _checks.flag("augment", self.augment)
-        X, labels = self._as_sequence(X, features), column_or_1d(y, warn=True)
-        if len(labels) != _items.length(X):
+        reader, labels = self._reader(X, features), column_or_1d(y, warn=True)
+        if len(labels) != len(reader):
             raise ValueError(
-                f"y must have a label for each of the {_items.length(X)} items of X, "
-                f"got {len(labels)}"
+                f"y must have a label for each of the {len(reader)} items of X, got {len(labels)}"
             )
         check_labels(labels)
         if len(np.unique(labels)) < 2:
             raise ValueError(f"y must have at least 2 classes, got only {labels[0]}")
         weights = checked_weights(sample_weight, len(labels))
         check_class_weight(self.class_weight)
-        is_frozen = isinstance(features, FrozenEstimator)
-        rows = _dense(features.transform(X) if is_frozen else features.fit_transform(X, labels))
-        kept = np.flatnonzero(~np.isnan(rows).any(axis=1) & (weights > 0))
-        if not len(kept):
-            raise ValueError("no item of X could be described, so there is nothing to learn from")
-        if len(kept) < len(rows):
-            rows, labels, weights = rows[kept], labels[kept], weights[kept]
-        inner = features.estimator if is_frozen else features
-        hues = _hue.mean_hues(rows, inner._hue_width()) if isinstance(inner, SurfaceLBP) else None
-        rows = _hue.fill_in(rows, hues)
-
-        def describe(features: Any, items: list[Any]) -> Array:
-            return _hue.fill_in(_dense(features.transform(items)), hues)
-
-        def copies(examples: Examples, workers: Workers) -> tuple[Array, Array]:
-            copier = Copier(features, X, self.channel_axis, describe)
-            with tqdm(unit="copy", disable=not self.verbose) as bar:
-                return copier.rows(examples, kept[examples.index], workers, bar)
-
+        X, numbers = reader.X, None
+        if not weights.all():
+            numbers = np.flatnonzero(weights).tolist()
+            X = X[numbers] if isinstance(X, np.ndarray) else [X[index] for index in numbers]
+            labels, weights = labels[numbers], weights[numbers]
+        items, is_frozen = self._handed(features, X, numbers), isinstance(features, FrozenEstimator)
+        rows = _dense(
+            features.transform(items) if is_frozen else features.fit_transform(items, labels)
+        )
+        is_missing = np.isnan(rows).any(axis=1)
+        if is_missing.all():
+            raise ValueError(NOTHING_DESCRIBED)
+        if is_missing.any():
+            rows, weights = np.nan_to_num(rows), weights * ~is_missing
         classifier = WhitenedKernelClassifier(class_weight=self.class_weight, n_jobs=self.n_jobs)
         if augment:
             # Copies add kernel centres, so fewer directions are kept to keep prediction fast.
             classifier.set_params(n_components=256)
-        self.classifier_ = classifier._fit(rows, labels, weights, copies if augment else None)
-        self.features_, self.mean_hues_, self.classes_ = features, hues, classifier.classes_
+        self.classifier_ = classifier._fit(
+            rows, labels, weights, self._copier(features, X) if augment else None
+        )
+        self.features_, self.classes_ = features, classifier.classes_
         return self
 
     def _new_features(self) -> Any:
-        _items.check_options(self.loader, self.channel_axis, ndim=3)
-        thread_count(self.n_jobs)
         if self.features is None:
-            return self._configured(SurfaceLBP(grid=self.grid))
+            return SurfaceLBP(grid=self.grid, **{name: getattr(self, name) for name in OPTIONS})
         if isinstance(self.features, type) or not (
             isinstance(self.features, FrozenEstimator) or hasattr(self.features, "fit_transform")
         ):
@@ -196,26 +180,57 @@ class TextureClassifier(ClassifierMixin, Estimator):
             raise ValueError(
                 f"grid={self.grid!r} applies to the default features; pass it to your own"
             )
-        if self.loader is not None and not readers_of(self.features):
+        if self.loader is not None and not _first_steps(self.features):
             raise ValueError(
                 "loader applies to the transformers of sklbp.learn, and features does not start "
                 "with one; pass the loaded images"
             )
-        return self._configured(clone(self.features))
+        return clone(self.features)
 
-    def _configured(self, features: Any) -> Any:
-        """Give the features the shared parameters, which `set_params` may change at any time."""
-        _checks.option("on_error", self.on_error, ("raise", "nan"))
-        settings = {
-            name: getattr(self, name)
-            for name, default in _SHARED.items()
-            if self.features is None or getattr(self, name) != default
-        }
-        return configured(features, **settings)
+    def _handed(
+        self, features: Any, X: Any, numbers: list[int] | None = None, **options: Any
+    ) -> Any:
+        """Return the items as the features take them: with the options that override their own."""
+        for name, default in OPTIONS.items():
+            if self.features is None or getattr(self, name) != default:
+                options.setdefault(name, getattr(self, name))
+        return Handed(X, options, numbers) if _first_steps(features) else X
 
-    def _as_sequence(self, X: Any, features: Any) -> Any:
-        readers = readers_of(features)
-        return readers[0]._items_of(X) if readers else _items.as_sequence(X, self.channel_axis)
+    def _reader(self, X: Any, features: Any, **options: Any) -> Reader:
+        """Return a reader that reads the items as the features do."""
+        if steps := _first_steps(features):
+            return steps[0]._reader(self._handed(features, X, **options))
+        return Reader(Handed(X, options), self)
+
+    def _copier(self, features: Any, X: Any) -> Any:
+        """Return the function that gives the rows of augmented copies of the training items."""
+        steps = _first_steps(features)
+
+        def as_arrays(item: Planes) -> Any:
+            pixels, axis = item.pixels, self.channel_axis or 0
+            image = np.ascontiguousarray(
+                pixels[0] if len(pixels) == 1 else np.moveaxis(pixels, 0, axis)
+            )
+            return image if item.inside is None else (image, item.inside)
+
+        def describe(copies: list[Planes]) -> Array:
+            items = copies if steps else list(map(as_arrays, copies))
+            return _dense(
+                features.transform(self._handed(features, items, on_error="raise", verbose=False))
+            )
+
+        is_aligned = not steps or any(step.grid is not None for step in steps)
+        augmentations = AUGMENTATIONS if is_aligned else (*AUGMENTATIONS, cropped)
+        return partial(
+            describe_copies, self._reader(X, features, on_error="nan"), augmentations, describe
+        )
+
+    @property
+    def mean_hues_(self) -> Array | None:
+        """The hue features that grey images are given, or None if colour was not learnt."""
+        return next(
+            (getattr(step, "mean_hues_", None) for step in _first_steps(self.features_)), None
+        )
 
     @property
     def missing_label_(self) -> Any:
@@ -231,18 +246,22 @@ class TextureClassifier(ClassifierMixin, Estimator):
     def _apply(self, method: str, X: Any) -> Array:
         """Describe the items, and call the named method of the fitted classifier on their rows."""
         check_is_fitted(self, "classifier_")
-        features = self._configured(self.features_)
-        X = self._as_sequence(X, features)
-        rows = _hue.fill_in(_dense(features.transform(X)), self.mean_hues_)
-        apply = getattr(configured(self.classifier_, n_jobs=self.n_jobs), method)
-        is_missing = np.isnan(rows).any(axis=1)
+        reader, classifier = self._reader(X, self.features_), self.classifier_
+        rows = _dense(self.features_.transform(self._handed(self.features_, reader.X)))
+        if classifier.n_jobs != self.n_jobs:
+            classifier = copy.copy(classifier).set_params(n_jobs=self.n_jobs)
+        apply, is_missing = getattr(classifier, method), np.isnan(rows).any(axis=1)
         if not is_missing.any():
             return apply(rows)
-        if all(each.on_error.lower() == "raise" for each in (self, *readers_of(features))):
-            index = int(is_missing.argmax())
+        if reader.raises and all(
+            step.on_error == "raise" for step in _first_steps(self.features_)[1:]
+        ):
+            advice = "it has no features, and so no class; pass on_error='nan' to go on without it"
+            reader.report(int(is_missing.argmax()), ItemError(advice))
+        if method == "predict" and self.classes_.dtype == bool:
             raise ValueError(
-                f"{_items.name_of(index, X[index])} has no features, and so no class; "
-                "pass on_error='nan' to go on without it"
+                "an item has no features, and boolean labels have no value to spare for it; use "
+                "predict_proba, or fit with the labels as integers"
             )
         results = apply(np.nan_to_num(rows))
         filler = self.missing_label_ if method == "predict" else np.nan
@@ -283,6 +302,18 @@ class TextureClassifier(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Any:
         return takes_images(super().__sklearn_tags__())
+
+
+def _first_steps(features: Any) -> list[ImageTransformer]:
+    """Return the steps of `features` that receive the items, or [] unless all of them are ours."""
+    if isinstance(features, FrozenEstimator):
+        return _first_steps(features.estimator)
+    if isinstance(features, Pipeline):
+        return _first_steps(features.steps[0][1])
+    if isinstance(features, FeatureUnion):
+        parts = [_first_steps(each) for _, each in features.transformer_list if each != "drop"]
+        return [step for part in parts for step in part] if all(parts) else []
+    return [features] if isinstance(features, ImageTransformer) else []
 
 
 def _dense(rows: Any) -> Array:

@@ -13,7 +13,7 @@ from ._ridge import Ridge
 
 #: A fold holds out one image in five. Folds are added until this many images have been held out.
 _FOLDS, _ENOUGH = 5, 1000
-#: The default factors for the two columns of `needs`. Held-out rows then adjust them.
+#: The default factors for the two columns of `handicaps`. Held-out rows then adjust them.
 _USUAL_FACTORS = np.array([0.6, 0.1])
 #: A model is preferred only if it adds this much to the mean probability of the right class.
 _LEAST_GAIN = 0.03
@@ -27,8 +27,8 @@ class HeldOut(NamedTuple):
     nearest: Array
     targets: Array
     weights: Array
-    #: For each image, the `needs` of the classes in the training set of its fold.
-    needs: Array
+    #: For each image, the `handicaps` of the classes in the training set of its fold.
+    handicaps: Array
 
 
 def _folds(originals: Examples) -> list[Examples]:
@@ -57,14 +57,14 @@ def held_out(
             *ridge.scores(test.rows, workers),
             test.targets,
             test.weights,
-            np.tile(needs(train, shares), (len(test), 1, 1)),
+            np.tile(handicaps(train, shares), (len(test), 1, 1)),
         )
         for test, train, ridge in zip(tests, trains, fitted(trains), strict=True)
     ]
     return HeldOut(*map(np.concatenate, zip(*results, strict=True))) if results else None
 
 
-def needs(examples: Examples, shares: Array) -> Array:
+def handicaps(examples: Examples, shares: Array) -> Array:
     """Return, for each class, two measures of how much its score may need to be raised.
 
     The first grows as the class has fewer images, because a new image of a small class scores less
@@ -81,7 +81,7 @@ def usual_calibration(classes: int) -> tuple[float, Array]:
 
 
 def calibration(held: HeldOut) -> tuple[float, Array]:
-    """Return the temperature, and the factors of the `needs`, that make the labels most likely."""
+    """Return the temperature, and the `handicaps`' factors, that make the labels likeliest."""
     count, classes = held.scores.shape
     # As in Platt's method, n right answers do not prove an error rate below 1 / (n + 2).
     doubt = 1 / (count + 2)
@@ -90,11 +90,11 @@ def calibration(held: HeldOut) -> tuple[float, Array]:
     # There is no evidence about a class that was never held out, so it keeps the default factors
     # during this fit.
     was_held = np.bincount(held.targets, minlength=classes) > 0
-    usual = held.needs @ _USUAL_FACTORS
+    usual = held.handicaps @ _USUAL_FACTORS
 
     def loss(parameters: Array) -> float:
         log_temperature, factors = parameters[0], parameters[1:]
-        scores = held.scores + np.where(was_held, held.needs @ factors, usual)
+        scores = held.scores + np.where(was_held, held.handicaps @ factors, usual)
         likelihood = (wanted * special.log_softmax(scores / np.exp(log_temperature), axis=1)).sum()
         return ((factors - _USUAL_FACTORS) ** 2).sum() - likelihood
 
@@ -105,7 +105,7 @@ def calibration(held: HeldOut) -> tuple[float, Array]:
 def _misses(held: HeldOut) -> Array:
     """Return, for each held-out image, the total probability given to the wrong classes."""
     temperature, factors = calibration(held)
-    probabilities = special.softmax((held.scores + held.needs @ factors) / temperature, axis=1)
+    probabilities = special.softmax((held.scores + held.handicaps @ factors) / temperature, axis=1)
     return 1 - probabilities[np.arange(len(held.targets)), held.targets]
 
 

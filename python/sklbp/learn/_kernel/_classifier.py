@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ... import _checks
 from ..._io._arrays import Array
-from ..._io._workers import Workers, one_blas_thread
-from .._base import Estimator, check_labels, thread_count
+from ..._io._workers import Workers, one_blas_thread, thread_count
+from .._base import Estimator, check_labels
 from . import _calibration
 from ._examples import ENOUGH_IMAGES, Examples, checked_weights, class_shares, distinct_examples
 from ._ridge import Ridge, fit_ridge
@@ -102,13 +102,6 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         self.class_weight = class_weight
         self.n_jobs = n_jobs
 
-    def _migrate(self, version: int) -> None:
-        super()._migrate(version)
-        if version < 2:
-            self.class_weight, self.n_jobs = None, -1
-            if hasattr(self, "weights_"):
-                self.lifts_, self.n_copies_ = np.zeros_like(self.priors_), 0
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows of `X` and their labels. A weight of 2 counts a row twice."""
         return self._fit(X, y, sample_weight, None)
@@ -177,7 +170,7 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
                 projection = projection.astype(np.float32)
         self.mean_, self.projection_ = mean, projection
         self.centers_, self.weights_, self.priors_ = ridge.centers, ridge.weights, ridge.priors
-        self.lifts_ = _calibration.needs(examples, shares) @ factors
+        self.lifts_ = _calibration.handicaps(examples, shares) @ factors
         self.temperature_, self.strangeness_ = temperature, known
         self.n_copies_ = len(examples) - images
 
@@ -211,14 +204,10 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
         So ``familiarity(X) < 0.01`` rejects rows of unknown classes, and about 1% of the others.
         """
         check_is_fitted(self, "weights_")
-        if not hasattr(self, "strangeness_"):
-            raise ValueError(
-                "this model was stored by a release without familiarity; refit it with fit"
-            )
         if not len(self.strangeness_):
             raise ValueError(
-                "familiarity needs training images to hold out, and no class had two that differ; "
-                "refit with more"
+                "familiarity needs training images that were held out, and this model has none; "
+                "refit it, with two different images of some class"
             )
         values = _calibration.strangeness(*self._regressed(X))
         return _calibration.share_stranger(values, self.strangeness_)

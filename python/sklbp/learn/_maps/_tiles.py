@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from ..._io._arrays import Array
+from ..._io._arrays import Array, ItemError, Planes
 from ...feature._dense._multiscale import View
-from ...feature._dense._units import Region, Units
+from ...feature._dense._units import Units
 
 Box: TypeAlias = tuple[slice, slice]
 #: Applies a function to each input and yields the results in order, as `map` does.
@@ -17,35 +17,64 @@ Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any
 
 #: The side of a tile in pixels, a multiple of every step. Its features take up to 30 MB.
 TILE = 1024
+#: The least side of an image: the widest ring, and a window beside it.
+LEAST_SIDE = 32
 
 
 @dataclass(frozen=True)
-class Scene:
+class TiledImage:
     """The bounding box of an item's region. A *cell* is every `step`-th pixel of it."""
 
     #: The item's place in `X`.
     index: int
-    #: The (channels, rows, cols) pixels of the box.
-    planes: Array
-    #: The region within the box, or None if that is all of it.
-    inside: Array | None
+    #: The pixels of the box as they were read, and the (rows, cols) region unless it is all of it.
+    planes: Planes
     #: Where the box lies in the item, and the item's (H, W).
     box: Box
     full_shape: tuple[int, ...]
     #: Gives pixels the channels and the scale of the training images.
-    conform: Callable[[Array], Array]
+    convert: Callable[[Array], Array] = np.asarray
     #: What the tiles are run with.
     mapper: Mapper = map
+
+    @classmethod
+    def of(cls, index: int, item: Planes) -> Self:
+        """Crop an item to its region, and refuse one that is too small for dense features."""
+        pixels, inside = item.pixels, item.inside_all
+        full_shape, box = pixels.shape[1:], np.s_[:, :]
+        if inside is not None:
+            rows, cols = np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))
+            if not len(rows):
+                raise ItemError("its mask is empty")
+            box = np.s_[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1]
+            pixels, inside = pixels[:, *box], None if inside[box].all() else inside[box]
+        if min(shape := pixels.shape[1:]) < LEAST_SIDE:
+            raise ItemError(
+                f"it is too small: {'the image' if shape == full_shape else 'its region'} must be "
+                f"at least {LEAST_SIDE}x{LEAST_SIDE}, got {shape[0]}x{shape[1]}"
+            )
+        if inside is not None and not _has_a_block(inside):
+            raise ItemError("its region is too thin: some part of it must be about 16 pixels wide")
+        return cls(index, Planes(pixels, inside), box, full_shape)
+
+    @property
+    def inside(self) -> Array | None:
+        """The region within the box, or None if that is all of it."""
+        return self.planes.inside
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The rows and columns of the box."""
-        return self.planes.shape[1:]
+        return self.planes.pixels.shape[1:]
 
     @property
     def size(self) -> int:
         """The number of pixels in the region."""
-        return self.planes[0].size if self.inside is None else int(np.count_nonzero(self.inside))
+        return (
+            self.planes.pixels[0].size
+            if self.inside is None
+            else int(np.count_nonzero(self.inside))
+        )
 
     def cells_inside(self, step: int) -> Array:
         """Return whether each cell lies in the region."""
@@ -53,9 +82,10 @@ class Scene:
             return np.ones([-(-side // step) for side in self.shape], bool)
         return self.inside[::step, ::step]
 
-    def region(self, box: Box) -> Region:
-        """Return a part of the scene."""
-        return self.conform(self.planes[:, *box]), None if self.inside is None else self.inside[box]
+    def region(self, box: Box) -> Planes:
+        """Return a part of the image, with the training images' scale and channels."""
+        pixels = self.convert(self.planes.pixels[:, *box])
+        return Planes(pixels, None if self.inside is None else self.inside[box])
 
     def features(self, view: View, units: Units, cells: Box) -> Array:
         """Return the features of some cells, reading only the pixels that they depend on."""
@@ -136,6 +166,14 @@ class Scene:
         for _ in self.mapper(fill, self.tiles(1, side)):
             pass
         return image
+
+
+def _has_a_block(inside: Array) -> bool:
+    """Return whether the region covers any square of a grid of 8 pixels."""
+    for axis in 0, 1:
+        inside = np.logical_and.reduceat(inside, np.arange(0, inside.shape[axis], 8), axis)
+    # The last squares may be cut short.
+    return bool(inside[:-1, :-1].any())
 
 
 def enlarged(maps: Array, factor: int, box: Box) -> Array:

@@ -1,23 +1,20 @@
 """The base of the transformers that take images."""
 
 import copy
-import math
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from ... import _checks, _docstrings
-from ..._io import _arrays, _items
-from ..._io._arrays import Array
+from ..._io._arrays import Array, is_lazy
+from ..._io._reader import Reader
 from ...feature._engine._descriptor import DescriptorFunction, Recipe, defaults_of, recipe_of
 from ...feature._names import default_channel_names, names_of
-from .._base import Estimator, takes_images, thread_count
-from ._batches import Stream
+from .._base import Estimator, takes_images
+from ._batches import Batch, Describer
 from ._color import Conversion
 
 C = TypeVar("C", bound=type)
@@ -45,8 +42,8 @@ _BATCH_DOCS = """grid : (int, int), optional
 _SEEN_DOCS = """n_channels_ : int
         The number of planes described in each image.
     bit_depth_ : int or None
-        8 if the first training images held 8-bit data. Float images from 0 to 1, or from 0 to 255,
-        are then rounded to that depth, so that they have ties as the training images did."""
+        8 if a sample of the training images held 8-bit data. Float images from 0 to 1, or from
+        0 to 255, are then rounded to that depth, so that they have ties as those images did."""
 
 
 def documented(transformer: C) -> C:
@@ -79,22 +76,13 @@ class ImageTransformer(TransformerMixin, Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _migrate(self, version: int) -> None:
-        super()._migrate(version)
-        if version < 2:
-            # Format 1 accepted images with many bands in any shape, which now needs an explicit
-            # axis.
-            self.channel_axis = 2 if (getattr(self, "n_channels_", None) or 1) > 4 else -1
-            if hasattr(self, "n_channels_"):
-                self.bit_depth_: int | None = None
-
     @property
     def _ndim(self) -> int:
         """The number of spatial dimensions of an item: 2 for images, and 3 for volumes."""
         return 2
 
-    def _items_of(self, X: Any) -> Any:
-        return _items.as_sequence(X, self.channel_axis, self._ndim)
+    def _reader(self, X: Any) -> Reader:
+        return Reader(X, self, self._ndim, "its features are NaN")
 
     def _recipe(self) -> Recipe:
         raise NotImplementedError
@@ -105,52 +93,41 @@ class ImageTransformer(TransformerMixin, Estimator):
             descriptor, {name: getattr(self, name) for name in (*defaults_of(descriptor), "grid")}
         )
 
-    def _select(self, features: Array) -> Array:
-        """Turn the descriptor's rows into the result's."""
+    def _finished(self, features: Array) -> Array:
+        """Turn the descriptor's features, which lie along the last axis, into the result's."""
         return features
 
-    def _width(self, stream: Stream) -> int:
-        return (stream.channels or 1) * math.prod(stream.recipe.shape) + stream.extra_width
-
-    def _conversion(self, color: str, recipe: Recipe, *, fitted: bool) -> Conversion:
-        rounds = fitted and getattr(self, "bit_depth_", None) == 8
-        return Conversion(color == "channels", rounds)
-
-    def _remember(self, stream: Stream) -> None:
-        """Keep what the stream has learnt about the training images."""
-        self.n_channels_: int | None = stream.channels
-        self.bit_depth_ = 8 if stream.conversion.rounds else None
-
-    def _stream(self, recipe: Recipe, *, fitted: bool) -> Stream:
-        _items.check_options(self.loader, self.channel_axis, recipe.descriptor.ndim)
+    def _color(self) -> str:
         if np.dtype(self.dtype).kind != "f":
             raise ValueError(f"dtype must be a floating-point type, got {self.dtype!r}")
-        color = _checks.option("color", self.color, self._COLORS)
-        on_error = _checks.option("on_error", self.on_error, ("raise", "nan"))
-        known = getattr(self, "n_channels_", None) if fitted else None
-        channels = known if color == "channels" else 1
-        threads = thread_count(self.n_jobs)
-        read = partial(
-            _items.read,
-            loader=self.loader,
-            channel_axis=self.channel_axis,
-            ndim=recipe.descriptor.ndim,
-        )
-        conversion = self._conversion(color, recipe, fitted=fitted)
-        return Stream(recipe, conversion, read, on_error, threads, bool(self.verbose), channels)
+        return _checks.option("color", self.color, self._COLORS)
 
-    def _assemble(
-        self, count: int, stream: Stream, batches: Iterable[tuple[list[int], Array]]
-    ) -> Array:
+    def _surveyed(self, reader: Reader) -> Conversion:
+        """Return the conversion that suits these training images."""
+        keeps_channels, (scale, channels) = self._color() == "channels", reader.survey(keep=True)
+        return Conversion(channels if keeps_channels else None, bool(scale and scale.byte_gain))
+
+    def _remember(self, conversion: Conversion) -> None:
+        self.n_channels_ = conversion.channels or 1
+        self.bit_depth_ = 8 if conversion.rounds else None
+
+    def _describer(self, reader: Reader | None) -> Describer:
+        """Return what describes new items. Without `fit`, the reader's items give the channels."""
+        recipe, channels = self._recipe(), None
+        if self._color() == "channels" and not (channels := getattr(self, "n_channels_", None)):
+            if reader is None:
+                raise NotFittedError(
+                    "with color='channels', call fit first: it counts the channels"
+                )
+            channels = reader.survey(keep=True).channels
+        return Describer(recipe, Conversion(channels, getattr(self, "bit_depth_", None) == 8))
+
+    def _assembled(self, count: int, width: int, batches: Iterable[Batch]) -> Array:
         """Return the result's rows, with NaN for the items that are in no batch."""
-        result = None
-        for indices, features in batches:
-            if result is None:
-                result = np.full((count, self._width(stream)), np.nan, self.dtype)
-            result[indices] = self._select(features)
-        return (
-            np.full((count, self._width(stream)), np.nan, self.dtype) if result is None else result
-        )
+        result = np.full((count, width), np.nan, self.dtype)
+        for indices, rows in batches:
+            result[indices] = self._finished(rows)
+        return result
 
     def transform(self, X: Any) -> Array:
         """Describe each item.
@@ -166,39 +143,27 @@ class ImageTransformer(TransformerMixin, Estimator):
         (N, n_features) ndarray
             A row for each item.
         """
-        items = self._items_of(X)
-        return self._transform(X, items, self._stream(self._recipe(), fitted=True))
+        return self._transform(self._reader(X))
 
-    def _with_paths(self, X: Any, items: Any, rows: Array) -> Any:
-        """Return the rows, indexed by their paths if `set_output` asks for pandas."""
-        chosen = getattr(self, "_sklearn_output_config", {}).get("transform")
-        is_table = (chosen or get_config()["transform_output"]) == "pandas"
-        # A Series or a DataFrame keeps its own index.
-        if not is_table or hasattr(X, "iloc") or (paths := _items.paths_of(items)) is None:
-            return rows
-        import pandas
+    def _transform(self, reader: Reader) -> Array:
+        """Describe the items, outside the wrapper that `set_output` gives `transform`."""
+        describer, model = self._describer(reader), self
 
-        return pandas.DataFrame(rows, index=paths, copy=False)
+        def rows_of(part: Reader) -> Array:
+            return model._assembled(len(part), describer.width, describer.batches(part))
 
-    def _transform(self, X: Any, items: Any, stream: Stream) -> Array:
-        """Describe the `items` of `X`, outside the wrapper that `set_output` gives `transform`."""
-        if not _arrays.is_lazy(items):
-            rows = self._assemble(_items.length(items), stream, stream.rows(items))
-            return self._with_paths(X, items, rows)
-        from ._dask import map_images
+        if not is_lazy(reader.X):
+            return rows_of(reader)
+        import dask.array as da
 
-        if stream.channels is None:
-            stream.preview(items)
-        return map_images(copy.copy(self)._transform_chunk, items, self._width(stream), self.dtype)
+        from ._dask import each_chunk
 
-    def _chunk_stream(self, first: int) -> Stream:
-        stream = self._stream(self._recipe(), fitted=True)
-        stream.threads, stream.verbose, stream.first = 1, False, first
-        return stream
-
-    def _transform_chunk(self, images: Array, first: int) -> Array:
-        stream = self._chunk_stream(first)
-        return self._assemble(len(images), stream, stream.rows(images))
+        # A later `fit` must not change rows that are still to be computed.
+        model = copy.copy(self)
+        chunks = each_chunk(lambda part: rows_of(model._reader(part)), reader)
+        return da.concatenate(
+            [da.from_delayed(rows, (count, describer.width), self.dtype) for rows, count in chunks]
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of the result.
@@ -213,13 +178,10 @@ class ImageTransformer(TransformerMixin, Estimator):
         ndarray of str
             The names, as `sklbp.feature.feature_names` gives them.
         """
-        stream = self._stream(self._recipe(), fitted=True)
-        if stream.channels is None:
-            raise NotFittedError("with color='channels', call fit first: it counts the channels")
-        conversion = stream.conversion
-        prefixes = default_channel_names(stream.channels) if conversion.keeps_channels else None
-        names = names_of(stream.recipe, prefixes) + conversion.extra_names()
-        return np.array(names, dtype=object)
+        describer = self._describer(None)
+        channels, extra = describer.conversion.channels, describer.conversion.extra_names()
+        prefixes = default_channel_names(channels) if channels else None
+        return np.array(names_of(describer.recipe, prefixes) + extra, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = takes_images(super().__sklearn_tags__())

@@ -1,37 +1,19 @@
-"""Mapping over a Dask stack of images."""
+"""Working through a Dask stack of images a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
 
-from ..._io._arrays import Array
+from ..._io._reader import Handed, Reader
 
 
-def map_images(function: Callable[[Array, int], Array], stack: Any, width: int, dtype: Any) -> Any:
-    """Return ``function(images, index of the first)`` for each chunk, as rows of a Dask array."""
-    chunks = each_chunk(function, stack)
-    return da.concatenate([da.from_delayed(rows, (count, width), dtype) for rows, count in chunks])
-
-
-def each_chunk(function: Callable[[Array, int], Any], stack: Any) -> list[tuple[Any, int]]:
+def each_chunk(function: Callable[[Handed], Any], reader: Reader) -> list[tuple[Any, int]]:
     """Return the delayed result, and the number of images, of each chunk of whole images."""
-    stack = stack.rechunk(dict.fromkeys(range(1, stack.ndim), -1))
-    counts = stack.chunks[0]
-    firsts = np.cumsum((0, *counts[:-1])).tolist()
-    call = dask.delayed(function)
-    chunks = zip(stack.to_delayed().ravel(), firsts, counts, strict=True)
-    return [(call(images, first), count) for images, first, count in chunks if count]
-
-
-def compute_chunks(function: Callable[[Array, int], Any], stack: Any) -> tuple[Any, ...]:
-    """Return ``function(images, index of the first)`` for each chunk."""
-    return dask.compute(*(result for result, _ in each_chunk(function, stack)))
-
-
-def chunks_in_turn(stack: Any) -> Iterator[tuple[Array, int]]:
-    """Compute one chunk at a time, and yield its images and the index of the first."""
-    for chunk, _ in each_chunk(lambda images, first: (images, first), stack):
-        yield chunk.compute()
+    stack = reader.X.rechunk(dict.fromkeys(range(1, reader.X.ndim), -1))
+    options, counts = reader.options | {"n_jobs": 1, "verbose": False}, stack.chunks[0]
+    numbers = np.split(reader.numbers, np.cumsum(counts))
+    call = dask.delayed(lambda images, own: function(Handed(images, options, own)))
+    chunks = zip(stack.to_delayed().ravel(), numbers, strict=False)
+    return [(call(images, own), len(own)) for images, own in chunks if len(own)]

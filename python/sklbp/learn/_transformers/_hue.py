@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import _core
-from ..._io._arrays import Array
-from ..._io._values import sample
+from ..._io._arrays import Array, Planes
+from ..._io._sampling import sample
+from ..._io._values import gain_to_bytes, gray_of
 from ...feature._names import prefixed
-from ._color import Conversion, Converted, gray_of
+from ._color import Conversion, Converted
 
 #: One bin for neutral colours, and 12 hues at each of 4 saturations.
 _BINS = 49
 _PLAN = _core.Plan.values("hue", _BINS)
 #: The weight of the hue features. Colour helps most when it counts for much less than texture.
 _WEIGHT = 0.25
-#: An image counts as grey if its channels differ on average by less than `_GREY` of their level,
-#: and as fully in colour if they differ by `_COLORED` or more.
-_GREY, _COLORED = 0.001, 0.005
+#: An image counts as grey if its channels differ on average by less than the first share of their
+#: level, and as fully in colour if they differ by the second or more.
+RAMP = (0.001, 0.005)
 
 
 @dataclass(frozen=True)
@@ -26,34 +27,25 @@ class WithHues(Conversion):
     """Adds the weighted square roots of each cell's hue histogram. They fade out near grey."""
 
     grid: tuple[int, ...] | None
-    #: False makes any difference between the channels count as full colour.
-    fades: bool
+    #: See `RAMP`.
+    ramp: tuple[float, float]
 
     def extra_names(self) -> list[str]:
         return prefixed(_PLAN.names(), self.grid, None)
 
-    def _from_rgb(self, rgb: Array, inside: Array | None) -> Converted:
-        strength = _strength(rgb, inside) if self.fades else _has_any_color(rgb, inside)
-        if not strength:
-            return super()._from_rgb(rgb, inside)
-        codes = np.empty(rgb.shape[1:], np.uint8)
-        gray = gray_of(rgb, inside, codes)
-        shares, _ = _core.describe(_PLAN, [(codes, inside)], self.grid or (), 1)
-        return Converted(gray, inside, strength * _WEIGHT * np.sqrt(np.nan_to_num(shares)).ravel())
+    def _from_rgb(self, rgb: Planes) -> Converted:
+        if not (strength := self._strength(rgb)):
+            return super()._from_rgb(rgb)
+        codes = np.empty(rgb.pixels.shape[1:], np.uint8)
+        gray = Planes(gray_of(rgb.pixels, gain_to_bytes(rgb), codes), rgb.inside)
+        shares, _ = _core.describe(_PLAN, [(codes, rgb.inside)], self.grid or (), 1)
+        return Converted(gray, strength * _WEIGHT * np.sqrt(np.nan_to_num(shares)).ravel())
 
-
-def _strength(rgb: Array, inside: Array | None) -> float:
-    """Return how much an image is in colour, from 0 to 1."""
-    colors = sample(rgb, inside, 2**12).astype(float, order="C").clip(0)
-    high, low = float(colors.max(axis=0).sum()), float(colors.min(axis=0).sum())
-    if not 0 < high < math.inf:
-        return 0
-    return float(np.interp(1 - low / high, [_GREY, _COLORED], [0, 1]))
-
-
-def _has_any_color(rgb: Array, inside: Array | None) -> bool:
-    colors = np.maximum(rgb if inside is None else rgb[:, inside], 0)
-    return bool((colors != colors[0]).any())
+    def _strength(self, rgb: Planes) -> float:
+        """Return how much an image is in colour, from 0 to 1."""
+        colors = sample(rgb, 2**12).astype(float, order="C").clip(0)
+        high, low = float(colors.max(axis=0).sum()), float(colors.min(axis=0).sum())
+        return float(np.interp(1 - low / high, self.ramp, [0, 1])) if 0 < high < math.inf else 0
 
 
 def _strengths(hues: Array) -> Array:
@@ -65,10 +57,8 @@ def _strengths(hues: Array) -> Array:
 
 def mean_hues(rows: Array, width: int) -> Array | None:
     """Return the average of the last `width` features over the images in colour, if any are."""
-    if width == 0 or not rows[:, -width:].any():
-        return None
-    hues = rows[:, -width:]
-    return hues.sum(axis=0) / _strengths(hues).sum()
+    hues = np.nan_to_num(rows[:, rows.shape[1] - width :])
+    return hues.sum(axis=0) / _strengths(hues).sum() if hues.any() else None
 
 
 def fill_in(rows: Array, mean: Array | None) -> Array:

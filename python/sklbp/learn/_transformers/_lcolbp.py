@@ -1,23 +1,25 @@
 """2D-LCoLBP: 2D-CoLBP, cut down to the bins that the learning images use most."""
 
-import copy
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
-from sklearn.utils.validation import check_is_fitted
 
 from ... import _checks
-from ..._io import _arrays, _items
+from ..._io import _arrays, _items, _reader
 from ..._io._arrays import Array
+from ..._io._reader import Reader
 from ...feature import local_cooccurrence_lbp
+from ...feature._descriptors._selection import Selection
 from ...feature._engine import _rings
-from ...feature._engine._descriptor import Grid, Recipe, defaults_of, recipe_of
-from ._base import ImageTransformer, documented
-from ._batches import BATCH_BYTES, Stream
+from ...feature._engine._descriptor import Descriptor, Grid, defaults_of, recipe_of
+from ._base import documented
+from ._batches import Batch, Describer
 from ._dominant import add_rows, dominant_bins, in_each_block
+from ._learner import NOTHING_DESCRIBED, Learner
 
 
 class _Totals(NamedTuple):
@@ -38,10 +40,11 @@ _NOTHING = _Totals(0, np.zeros(()), np.zeros(()))
 
 
 @documented
-class LCoLBP(ImageTransformer):
+class LCoLBP(Learner):
     """Learn 2D-LCoLBP: the most frequent bins of `sklbp.feature.local_cooccurrence_lbp`.
 
-    Learning needs no labels. The paper follows it with a linear SVM.
+    Learning needs no labels. The paper follows it with a linear SVM. Once fitted, it also serves
+    as the descriptor of `sklbp.feature.describe_windows` and `sklbp.feature.describe_regions`.
 
     Parameters
     ----------
@@ -61,7 +64,7 @@ class LCoLBP(ImageTransformer):
         The kept bins, in descending order of their sums.
     scale_ : ndarray or None
         The divisor of each returned square root, which is 1 for a feature that never varied. None
-        without `scale`.
+        without `scale`. If `grid` changes after `fit`, all the fitted cells give the divisors.
     params_ : dict
         The descriptor's parameters and the grid, as they were fitted.
     sums_, root_sums_ : (channels * cells, bins) ndarray
@@ -124,39 +127,38 @@ class LCoLBP(ImageTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the bins from the items of `X`, as `transform` takes them. `y` is ignored."""
-        return self._learn(self._items_of(X), resume=False)
+        return self._learn(self._reader(X), resume=False)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Learn from these items and all earlier ones, as `fit` would from them all."""
-        return self._learn(self._items_of(X), resume=hasattr(self, "sums_"))
+        return self._learn(self._reader(X), resume=hasattr(self, "sums_"))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn from the items of `X` and return their features, describing each only once."""
-        items = self._items_of(X)
-        if _arrays.is_lazy(items):
-            self.fit(items)
-            return self._transform(X, items, self._stream(self._recipe(), fitted=True))
+        reader = self._reader(X)
+        if _arrays.is_lazy(reader.X):
+            return self._learn(reader, resume=False)._transform(reader)
+        params, describer = self._start(reader, resume=False)
         # The kept bins are not known until every image has been described. Until then all bins wait
         # in a temporary file, since by default they are 2.5 times the size of the result.
-        with SpooledTemporaryFile(4 * BATCH_BYTES) as spool:
-            batches: list[tuple[list[int], tuple[int, ...]]] = []
-
-            def spooled(stream: Stream) -> Iterator[tuple[list[int], Array]]:
-                for indices, rows in stream.rows(items):
-                    spool.write(rows.data)
-                    batches.append((indices, rows.shape))
-                    yield indices, rows
-
-            params, stream = self._start(items, resume=False)
-            self._finish(params, stream, _add_up(spooled(stream), _NOTHING))
+        with SpooledTemporaryFile(4 * _reader.BATCH_BYTES) as spool:
+            totals, batches = _NOTHING, []
+            for indices, rows in describer.batches(reader):
+                spool.write(rows.tobytes())
+                totals = totals.plus(rows)
+                batches.append(indices)
+            self._keep(params, describer, totals)
+            columns, width = in_each_block(self.pattern_labels_, self.sums_), describer.width
             spool.seek(0)
-            again = (
-                (indices, np.frombuffer(spool.read(8 * rows * cols)).reshape(rows, cols))
-                for indices, (rows, cols) in batches
-            )
-            return self._with_paths(X, items, self._assemble(_items.length(items), stream, again))
 
-    def _start(self, X: Any, *, resume: bool) -> tuple[dict[str, Any], Stream]:
+            def kept(indices: list[int]) -> Batch:
+                rows = np.frombuffer(spool.read(8 * len(indices) * width)).reshape(-1, width)
+                return Batch(indices, rows.take(columns, axis=1))
+
+            return self._assembled(len(reader), len(columns), map(kept, batches))
+
+    def _start(self, reader: Reader, *, resume: bool) -> tuple[dict[str, Any], Describer]:
+        """Return the checked parameters, and what describes the learning images with all bins."""
         _checks.positive("keep", self.keep, 1)
         _checks.flag("scale", self.scale)
         names = [name for name in defaults_of(local_cooccurrence_lbp) if name != "pool"]
@@ -169,69 +171,64 @@ class LCoLBP(ImageTransformer):
             raise ValueError(
                 "the parameters have changed since the last fit; call fit to start again"
             )
-        stream = self._stream(recipe, fitted=resume)
-        if not resume:
-            stream.preview(X)
-        return params, stream
+        conversion = self._describer(reader).conversion if resume else self._surveyed(reader)
+        return params, Describer(recipe, conversion)
 
-    def _learn(self, X: Any, *, resume: bool) -> Self:
-        params, stream = self._start(X, resume=resume)
-        totals = _NOTHING
+    def _learn(self, reader: Reader, *, resume: bool) -> Self:
+        (params, describer), totals = self._start(reader, resume=resume), _NOTHING
         if resume:
             totals = _Totals(self.n_images_seen_, self.sums_.ravel(), self.root_sums_.ravel())
-        if not _arrays.is_lazy(X):
-            return self._finish(params, stream, _add_up(stream.rows(X), totals))
-        from ._dask import compute_chunks
+        if not _arrays.is_lazy(reader.X):
+            return self._keep(params, describer, _add_up(describer.batches(reader), totals))
+        import dask
 
-        worker = copy.copy(self)
-        worker.params_ = params
-        worker._remember(stream)
-        parts = compute_chunks(worker._add_up_chunk, X)
+        from ._dask import each_chunk
+
+        chunks = each_chunk(lambda part: _add_up(describer.batches(self._reader(part))), reader)
+        parts = dask.compute(*(part for part, _ in chunks))
         sums: list[Any] = [sum(each) for each in zip(totals, *parts, strict=True)]
-        return self._finish(params, stream, _Totals(*sums))
+        return self._keep(params, describer, _Totals(*sums))
 
-    def _add_up_chunk(self, images: Array, first: int) -> _Totals:
-        return _add_up(self._chunk_stream(first).rows(images), _NOTHING)
-
-    def _finish(self, params: dict[str, Any], stream: Stream, totals: _Totals) -> Self:
+    def _keep(self, params: dict[str, Any], describer: Describer, totals: _Totals) -> Self:
+        """Set the fitted attributes from the sums over the learning images."""
         if totals.images == 0:
-            raise ValueError("no item of X could be described, so there is nothing to learn from")
+            raise ValueError(NOTHING_DESCRIBED)
         self.params_: dict[str, Any] = params
-        self._remember(stream)
+        self._remember(describer.conversion)
         self.n_images_seen_: int = totals.images
-        self.sums_: Array = totals.sums.reshape(-1, stream.recipe.plan.bins)
+        self.sums_: Array = totals.sums.reshape(-1, describer.recipe.plan.bins)
         self.root_sums_: Array = totals.root_sums.reshape(self.sums_.shape)
         self.pattern_labels_ = dominant_bins(self.sums_, self.keep)
-        squares, roots = (sums[self._columns()] / totals.images for sums in totals[1:])
-        variances = squares - roots**2
-        # A constant feature's variance comes out as rounding error, so that feature is divided by
-        # 1.
-        spreads = np.sqrt(np.where(variances > 1e-10 * squares, variances, 1))
-        self.scale_ = spreads if self.scale else None
+        self.scale_ = self._deviations(len(self.sums_)).ravel() if self.scale else None
         return self
 
-    def _columns(self) -> Array:
-        return in_each_block(self.pattern_labels_, self.sums_)
+    def _deviations(self, groups: int) -> Array:
+        """Return the standard deviation of each kept root, within this many groups of cells."""
+        squares, roots = (
+            sums[:, self.pattern_labels_].reshape(groups, len(sums) // groups, -1).mean(axis=1)
+            / self.n_images_seen_
+            for sums in (self.sums_, self.root_sums_)
+        )
+        variances = squares - roots**2
+        # A constant feature's variance comes out as rounding error, so it is divided by 1.
+        return np.sqrt(np.where(variances > 1e-10 * squares, variances, 1))
 
-    def _recipe(self) -> Recipe:
-        check_is_fitted(self, "params_")
-        if self.n_channels_ != 1 and self.color == "gray":
-            raise ValueError("color has changed since the last fit; call fit again")
-        return recipe_of(local_cooccurrence_lbp, self.params_)
+    def _descriptor(self) -> Descriptor:
+        whole = recipe_of(local_cooccurrence_lbp, self.params_).descriptor
+        return Selection.of(whole, self.pattern_labels_.astype("<u4").tobytes())
 
-    def _select(self, features: Array) -> Array:
-        kept = features.take(self._columns(), axis=1)
-        return kept if self.scale_ is None else np.sqrt(kept, out=kept) / self.scale_
-
-    def _width(self, stream: Stream) -> int:
-        return len(self.sums_) * len(self.pattern_labels_)
-
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return the names of the kept bins, in each channel and cell."""
-        return super().get_feature_names_out()[self._columns()]
+    def _finished(self, features: Array) -> Array:
+        if (divisors := self.scale_) is None:
+            return features
+        if (grid := _checks.cells(self.grid)) != self.params_["grid"]:
+            divisors = self._deviations(self.n_channels_).repeat(math.prod(grid or ()), 0).ravel()
+        # This works in place, since the features of windows may fill a large file.
+        features **= 0.5
+        features /= divisors.astype(features.dtype)
+        return features
 
 
-def _add_up(batches: Iterable[tuple[list[int], Array]], totals: _Totals) -> _Totals:
+def _add_up(batches: Iterable[Batch], totals: _Totals = _NOTHING) -> _Totals:
     for _, rows in batches:
         totals = totals.plus(rows)
     return totals

@@ -1,6 +1,7 @@
 """Transformers whose descriptors need no learning."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from ..._io import _items
 from ..._io._arrays import Array
+from ..._io._reader import Handed, Reader
 from ...feature import lbp_histogram, sorted_lbp, surface_lbp
 from ...feature._engine import _rings
 from ...feature._engine._descriptor import (
@@ -19,17 +21,17 @@ from ...feature._engine._descriptor import (
     ndim_of,
     recipe_of,
 )
+from . import _hue
 from ._base import ImageTransformer, documented
-from ._batches import Stream
+from ._batches import Describer
 from ._color import Conversion
-from ._hue import WithHues
 
 
 class StatelessTransformer(ImageTransformer):
     """A transformer that works without `fit`, which only notes the images' depth and channels."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters, and note the depth and the channels of the first images.
+        """Check the parameters, and note the depth and the channels of a sample of the images.
 
         Parameters
         ----------
@@ -43,19 +45,17 @@ class StatelessTransformer(ImageTransformer):
         self
             This transformer.
         """
-        self._fit(self._items_of(X))
+        self._fit(self._reader(X))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, and describe each item as `transform` does. `y` is ignored."""
-        items = self._items_of(X)
-        return self._transform(X, items, self._fit(items))
+        self._fit(reader := self._reader(X))
+        return self._transform(reader)
 
-    def _fit(self, items: Any) -> Stream:
-        stream = self._stream(self._recipe(), fitted=False)
-        stream.preview(items)
-        self._remember(stream)
-        return stream
+    def _fit(self, reader: Reader) -> None:
+        self._recipe()
+        self._remember(self._surveyed(reader))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -190,9 +190,12 @@ class SurfaceLBP(StatelessTransformer):
     Attributes
     ----------
     {seen}
-    fades_hues_ : bool
-        Whether the hue bins fade near grey. It is False only in a model stored in format 1, where
-        any trace of colour counts in full.
+    hue_ramp_ : (float, float)
+        The relative differences between channels at which the hue bins start, and reach full
+        strength.
+    mean_hues_ : ndarray or None
+        The hue features that a grey image is given in place of zeros: the mean of the colour
+        training images. They are learnt only as part of a `TextureClassifier`.
 
     Examples
     --------
@@ -203,6 +206,7 @@ class SurfaceLBP(StatelessTransformer):
     """
 
     _COLORS = ("hue", "gray", "channels")
+    mean_hues_: Array | None
 
     def __init__(
         self,
@@ -223,22 +227,27 @@ class SurfaceLBP(StatelessTransformer):
     def _recipe(self) -> Recipe:
         return self._own_recipe(surface_lbp)
 
-    def _conversion(self, color: str, recipe: Recipe, *, fitted: bool) -> Conversion:
-        plain = super()._conversion(color, recipe, fitted=fitted)
-        fades = not fitted or getattr(self, "fades_hues_", True)
-        return WithHues(False, plain.rounds, recipe.grid, fades) if color == "hue" else plain
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit, and describe each item as `transform` does. `y` is ignored."""
+        self._fit(reader := self._reader(X))
+        rows = self._transform(reader)
+        # A classifier hands its items on, and must not take a grey file as evidence for a class.
+        if isinstance(X, Handed):
+            rows, width = np.asarray(rows), len(self._describer(None).conversion.extra_names())
+            self.mean_hues_ = _hue.mean_hues(rows, width)
+        return self._finished(rows)
 
-    def _remember(self, stream: Stream) -> None:
-        super()._remember(stream)
-        self.fades_hues_ = True
+    def _remember(self, conversion: Conversion) -> None:
+        super()._remember(conversion)
+        self.hue_ramp_, self.mean_hues_ = _hue.RAMP, None
 
-    def _migrate(self, version: int) -> None:
-        super()._migrate(version)
-        if version < 2:
-            self.fades_hues_ = False
+    def _describer(self, reader: Reader | None) -> Describer:
+        plain, ramp = super()._describer(reader), getattr(self, "hue_ramp_", _hue.RAMP)
+        hues = _hue.WithHues(None, plain.conversion.rounds, plain.recipe.grid, ramp)
+        return replace(plain, conversion=hues) if self._color() == "hue" else plain
 
-    def _hue_width(self) -> int:
-        return self._stream(self._recipe(), fitted=True).extra_width
+    def _finished(self, features: Array) -> Array:
+        return _hue.fill_in(features, getattr(self, "mean_hues_", None))
 
 
 @documented
@@ -289,11 +298,10 @@ class DescriptorTransformer(StatelessTransformer):
         self.params = params
         self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
 
-    def _fit(self, items: Any) -> Stream:
+    def _fit(self, reader: Reader) -> None:
         self.__dict__.pop("defaults_", None)
-        stream = super()._fit(items)
+        super()._fit(reader)
         self.defaults_ = defaults_of(self.descriptor)
-        return stream
 
     @property
     def _ndim(self) -> int:

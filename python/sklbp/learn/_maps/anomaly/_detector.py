@@ -13,13 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from .... import _checks
 from ...._io import _items
 from ...._io._arrays import Array
+from ...._io._reader import Reader
+from ...._io._sampling import shuffled
 from ...._io._workers import one_blas_thread
 from ....feature._dense._multiscale import View, fill_from_nearest
 from ....feature._dense._units import Units
-from .._base import MappingEstimator, shuffled, units_in
-from .._tiles import Box, Scene, enlarged
+from .._base import MapEstimator, all_images, each_image, units_in
+from .._tiles import Box, TiledImage, enlarged
 from . import _threshold
-from ._models import Bank, Gaussian
+from ._models import Gaussian, MemoryBank
 
 #: Small windows find spots and cracks. Wide ones find areas whose pattern is wrong.
 _FINE, _WIDE = View(8, 4, patterns=False), View(48, 16, differences=False, color=False)
@@ -37,7 +39,7 @@ _LEAST_FINE, _LEAST_WIDE = 256, 250
 _PROFILED = 1 << 22
 
 
-class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
+class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     """Find defects in a surface, and show where they are, after seeing only good examples.
 
     It follows scikit-learn's outlier detectors. It learns how the pattern, orientation, contrast,
@@ -120,25 +122,27 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
             This detector.
         """
         rate = _checks.positive("false_alarm_rate", self.false_alarm_rate, 0.5)
-        X = self._checked(X)
-        reference, count = self._measure(X), _items.length(X)
+        reader = Reader(X, self)
+        reference, count = self._reference(reader), len(reader)
         units = units_in(reference)
 
-        def sample(scene: Scene) -> list[tuple[Array, Array]]:
-            return [_sampled(scene, view, units, _ROWS / count) for view in (_FINE, _WIDE)]
+        def sample(image: TiledImage) -> list[tuple[Array, Array]]:
+            return [_sampled(image, view, units, _ROWS / count) for view in (_FINE, _WIDE)]
 
-        samples = dict(self._each(X, reference, sample, title="learning"))
+        samples = dict(each_image(reader, reference, sample, title="learning"))
         # Whole images are held out. A lone one is cut into strips.
         fold_of = {index: k % _FOLDS for k, index in enumerate(samples) if len(samples) > 1}
         good, (*partial_models, model) = list(samples), _fitted(samples, fold_of)
         del samples
 
-        def held_out(scene: Scene) -> tuple[Array, Array]:
-            unaware = [partial_models[fold_of[scene.index]]] if fold_of else partial_models
-            return _distances(scene, units, unaware)
+        def held_out(image: TiledImage) -> tuple[Array, Array]:
+            unaware = [partial_models[fold_of[image.index]]] if fold_of else partial_models
+            return _distances(image, units, unaware)
 
         order = [good[k] for k in shuffled(len(good))]
-        worst, peaks = _calibrate(model, self._each(X, reference, held_out, order, "calibrating"))
+        worst, peaks = _calibrate(
+            model, each_image(reader, reference, held_out, order, "calibrating")
+        )
         threshold = _threshold.threshold_of(np.array([*worst.values()]), peaks, rate)
         # Flat training images all score 0.
         model["threshold"] = max(threshold, 0.5)
@@ -148,17 +152,17 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
         )
         return self
 
-    def _apply(self, X: Any, finish: Callable[[Scene, Array], Any]) -> list[Any]:
+    def _apply(self, X: Any, finish: Callable[[TiledImage, Array], Any]) -> list[Any]:
         """Return `finish` of each item and its cells' scores."""
         check_is_fitted(self, "model_")
         model, units = self.model_, units_in(self.reference_)
 
-        def work(scene: Scene) -> Any:
-            scores = _scores(model, *_distances(scene, units, [model]))
+        def work(image: TiledImage) -> Any:
+            scores = _scores(model, *_distances(image, units, [model]))
             scores /= model["threshold"]
-            return finish(scene, scores)
+            return finish(image, scores)
 
-        return self._all(X, self.reference_, work)
+        return all_images(Reader(X, self), self.reference_, work)
 
     def anomaly_maps(self, X: Any) -> list[Array]:
         """Show how strange each pixel's surroundings are.
@@ -175,9 +179,9 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
             outside its mask.
         """
 
-        def finish(scene: Scene, scores: Array) -> Array:
+        def finish(image: TiledImage, scores: Array) -> Array:
             fill_from_nearest(scores, np.isnan(scores))
-            return scene.paint(
+            return image.paint(
                 lambda box: enlarged(scores, _FINE.step, box), np.array(np.nan, np.float32)
             )
 
@@ -196,23 +200,23 @@ class TextureAnomalyDetector(OutlierMixin, MappingEstimator):
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
 
-def _strips(scene: Scene, step: int, places: Any) -> Array:
-    """Return the fold of the cells in these rows and columns, if the scene is cut into strips."""
-    axis = int(np.argmax(scene.shape))
-    return places[axis] * step * _FOLDS // scene.shape[axis]
+def _strips(image: TiledImage, step: int, places: Any) -> Array:
+    """Return the fold of the cells in these rows and columns, if the image is cut into strips."""
+    axis = int(np.argmax(image.shape))
+    return places[axis] * step * _FOLDS // image.shape[axis]
 
 
-def _sampled(scene: Scene, view: View, units: Units, count: float) -> tuple[Array, Array]:
+def _sampled(image: TiledImage, view: View, units: Units, count: float) -> tuple[Array, Array]:
     """Return the features of about `count` cells, and the first and last strip that each meets."""
-    inside = scene.cells_inside(view.step)
+    inside = image.cells_inside(view.step)
     odds = np.array([0, count / max(inside.sum(), 1)])
-    rows, places = scene.sample(
-        view.step, odds, inside.astype(np.uint8), partial(scene.features, view, units)
+    rows, places = image.sample(
+        view.step, odds, inside.astype(np.uint8), partial(image.features, view, units)
     )
     is_whole = ~np.isnan(rows).any(axis=1)
     # A model is unaware of a strip only if it has seen no window that overlaps one of the strip's.
     apart = view.window // view.step
-    strips = [_strips(scene, view.step, np.add(places, shift)) for shift in (-apart, apart)]
+    strips = [_strips(image, view.step, np.add(places, shift)) for shift in (-apart, apart)]
     return rows[is_whole], np.column_stack(strips)[is_whole]
 
 
@@ -221,7 +225,7 @@ def _fitted(
 ) -> list[dict[str, Any]]:
     """Return the models without each fold, and last those of all the samples."""
     models: list[dict[str, Any]] = [{} for _ in range(_FOLDS + 1)]
-    kinds: list[Any] = [("fine", Gaussian, _LEAST_FINE), ("wide", Bank, _LEAST_WIDE)]
+    kinds: list[Any] = [("fine", Gaussian, _LEAST_FINE), ("wide", MemoryBank, _LEAST_WIDE)]
     for k, (name, kind, least) in enumerate(kinds):
         parts = {index: each[k] for index, each in samples.items()}
         if sum(len(rows) for rows, _ in parts.values()) < least:
@@ -246,7 +250,9 @@ def _fitted(
     return models
 
 
-def _distances(scene: Scene, units: Units, models: list[dict[str, Any]]) -> tuple[Array, Array]:
+def _distances(
+    image: TiledImage, units: Units, models: list[dict[str, Any]]
+) -> tuple[Array, Array]:
     """Return the fine and the wide distances, on the small windows' cells, and those cells' depths.
 
     There is one model, or one for each strip.
@@ -254,25 +260,25 @@ def _distances(scene: Scene, units: Units, models: list[dict[str, Any]]) -> tupl
 
     def map_of(view: View, normals: list[Any]) -> Array:
         def of_tile(cells: Box) -> Array:
-            features = scene.features(view, units, cells)
+            features = image.features(view, units, cells)
             if len(normals) == 1:
                 rows = features.reshape(-1, features.shape[-1])
                 return normals[0].distances(rows).reshape(features.shape[:2])
-            strips = _strips(scene, view.step, np.mgrid[cells])
+            strips = _strips(image, view.step, np.mgrid[cells])
             distances = np.empty(strips.shape, np.float32)
             for strip in np.unique(strips):
                 distances[strips == strip] = normals[strip].distances(features[strips == strip])
             return distances
 
-        return scene.map(view.step, of_tile)
+        return image.map(view.step, of_tile)
 
-    inside = scene.cells_inside(_FINE.step)
+    inside = image.cells_inside(_FINE.step)
     fine = map_of(_FINE, [Gaussian(**model["fine"]) for model in models])
     fill_from_nearest(fine, ~inside)
     fine = ndimage.gaussian_filter(fine, _SMOOTHING, truncate=3)
     wide = np.zeros_like(fine)
     if "wide" in models[0]:
-        wide = map_of(_WIDE, [Bank(**model["wide"]) for model in models])
+        wide = map_of(_WIDE, [MemoryBank(**model["wide"]) for model in models])
         wide = enlarged(wide, _WIDE.step // _FINE.step, np.s_[0 : len(fine), 0 : fine.shape[1]])
     return np.stack([fine, wide]), _threshold.depths_of(inside)
 

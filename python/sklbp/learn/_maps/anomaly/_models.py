@@ -54,7 +54,7 @@ class Gaussian(NamedTuple):
         return np.sqrt(_squares(projected(rows, self.mean, self.projection)))
 
 
-class Bank(NamedTuple):
+class MemoryBank(NamedTuple):
     """Measures the distance from the nearest of some examples, chosen to cover all the rows."""
 
     mean: Array

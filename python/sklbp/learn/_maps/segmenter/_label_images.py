@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from ...._io import _items, formats
-from ...._io._arrays import Array
-from .._tiles import Box, Scene
+from ...._io._arrays import Array, ItemError
+from .._tiles import Box, TiledImage
 
 
 def as_sequence(y: Any, count: int) -> Any:
@@ -23,48 +23,49 @@ def as_sequence(y: Any, count: int) -> Any:
     return y
 
 
-def read(source: Any, scene: Scene, loader: _items.Loader) -> Array:
-    """Return the labels of a scene's box. Transparent or masked pixels are unlabelled."""
+def read(source: Any, image: TiledImage, loader: _items.Loader) -> Array:
+    """Return the labels of an image's box. Transparent or masked pixels are unlabelled."""
     try:
         labels = _items.opened(source, loader)
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"its labels are unusable: {error}") from error
+    except (ItemError, ValueError, TypeError) as error:
+        kind = getattr(error, "kind", ValueError)
+        raise ItemError(f"its labels are unusable: {error}", kind) from error
     if isinstance(labels, formats.Picture):
         if labels.lossy:
-            raise ValueError("its labels were changed by lossy compression; save them as PNG")
+            raise ItemError("its labels were changed by lossy compression; save them as PNG")
         labels = labels.labels()
     labels = np.ma.filled(labels, 0)
-    if labels.shape == (*scene.full_shape, 3):
+    if labels.shape == (*image.full_shape, 3):
         if (labels != labels[..., :1]).any():
-            raise ValueError(
+            raise ItemError(
                 "its labels are colours; give each class a number from 1, or save them as a "
                 "palette image with unlabelled pixels at index 0"
             )
         labels = labels[..., 0]
-    if labels.shape != scene.full_shape:
-        raise ValueError(
-            f"its labels must have the image's shape, {scene.full_shape}, got shape {labels.shape}"
+    if labels.shape != image.full_shape:
+        raise ItemError(
+            f"its labels must have the image's shape, {image.full_shape}, got shape {labels.shape}"
         )
-    return labels[scene.box]
+    return labels[image.box]
 
 
-def within(labels: Array, scene: Scene, box: Box) -> Array:
-    """Return a box of the labels, with 0 outside the scene's region."""
-    return labels[box] if scene.inside is None else np.where(scene.inside[box], labels[box], 0)
+def within(labels: Array, image: TiledImage, box: Box) -> Array:
+    """Return a box of the labels, with 0 outside the image's region."""
+    return labels[box] if image.inside is None else np.where(image.inside[box], labels[box], 0)
 
 
-def counts_of(labels: Array, scene: Scene) -> dict[int, int]:
+def counts_of(labels: Array, image: TiledImage) -> dict[int, int]:
     """Return the number of pixels of each class, and refuse values that are no labels."""
     counts: dict[int, int] = {}
-    for tile in scene.tiles(1):
-        flat = within(labels, scene, tile).ravel()
+    for tile in image.tiles(1):
+        flat = within(labels, image, tile).ravel()
         # Sorting the runs of equal labels is far quicker than sorting the pixels.
         starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
         values, which = np.unique(flat[starts], return_inverse=True)
         sizes = np.bincount(which, np.diff(starts, append=len(flat)))
         for value, size in zip(values.tolist(), sizes, strict=True):
             if not 0 <= value < 2**63 or value % 1:
-                raise ValueError(
+                raise ItemError(
                     f"its labels must be whole numbers from 1, and 0 for unlabelled, got {value}"
                 )
             counts[int(value)] = counts.get(int(value), 0) + int(size)
@@ -72,7 +73,7 @@ def counts_of(labels: Array, scene: Scene) -> dict[int, int]:
     return counts
 
 
-def of_cells(labels: Array, scene: Scene, classes: Array, step: int) -> Array:
+def of_cells(labels: Array, image: TiledImage, classes: Array, step: int) -> Array:
     """Return each cell's class, counted from 1, or 0 if it has none.
 
     That is the class of its own pixel. If that is unlabelled, it is the highest among the pixels
@@ -86,7 +87,7 @@ def of_cells(labels: Array, scene: Scene, classes: Array, step: int) -> Array:
             slice(first[0], last[-1] + step - step // 2)
             for first, last in zip(starts, own, strict=True)
         )
-        around = within(labels, scene, (rows, cols))
+        around = within(labels, image, (rows, cols))
         found = around[own[0][0] - rows.start :: step, own[1][0] - cols.start :: step]
         if not found.all():
             for axis, first in enumerate(starts):
@@ -94,4 +95,4 @@ def of_cells(labels: Array, scene: Scene, classes: Array, step: int) -> Array:
             found = np.where(found, found, around)
         return np.searchsorted(classes, found, "right").astype(np.uint8)
 
-    return scene.map(step, of_tile) * scene.cells_inside(step)
+    return image.map(step, of_tile) * image.cells_inside(step)

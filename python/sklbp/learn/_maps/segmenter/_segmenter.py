@@ -9,18 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...._io import _items
 from ...._io._arrays import Array
+from ...._io._reader import Reader
 from ...._io._workers import one_blas_thread
-from .._base import MappingEstimator, units_in
-from .._tiles import Box, Scene, enlarged
+from .._base import MapEstimator, all_images, each_image, units_in
+from .._tiles import Box, TiledImage, enlarged
 from . import _label_images
 from ._network import Network
 from ._stages import COARSE, FINE, FINE_TILE, Linear, context_of, fine_inputs
-from ._training import Lesson
+from ._training import TrainingSet
 
 _MOST_CLASSES = 64
 
 
-class TextureSegmenter(MappingEstimator):
+class TextureSegmenter(MapEstimator):
     """Give each pixel a class, after seeing a few strokes on each, or full labels.
 
     It tells areas apart by their pattern, orientation, contrast, brightness and colour, and also
@@ -94,19 +95,19 @@ class TextureSegmenter(MappingEstimator):
         self
             This segmenter.
         """
-        X = self._checked(X)
-        y = _label_images.as_sequence(y, _items.length(X))
-        reference = self._measure(X)
+        reader = Reader(X, self)
+        y = _label_images.as_sequence(y, len(reader))
+        reference = self._reference(reader)
 
-        def labels_of(scene: Scene) -> Array:
-            return _label_images.read(y[scene.index], scene, self.loader)
+        def labels_of(image: TiledImage) -> Array:
+            return _label_images.read(y[image.index], image, self.loader)
 
-        def count(scene: Scene) -> tuple[dict[int, int], int]:
-            return _label_images.counts_of(labels_of(scene), scene), scene.size
+        def count(image: TiledImage) -> tuple[dict[int, int], int]:
+            return _label_images.counts_of(labels_of(image), image), image.size
 
         found = {
             index: each
-            for index, each in self._each(X, reference, count, title="checking")
+            for index, each in each_image(reader, reference, count, title="checking")
             if each[0]
         }
         classes = _classes(sorted({label for counts, _ in found.values() for label in counts}))
@@ -117,41 +118,41 @@ class TextureSegmenter(MappingEstimator):
             ]
         )
 
-        def each(work: Callable[[Scene], Any]) -> dict[int, Any]:
-            return dict(self._each(X, reference, work, found, "learning"))
+        def each(work: Callable[[TiledImage], Any]) -> dict[int, Any]:
+            return dict(each_image(reader, reference, work, list(found), "learning"))
 
         pixels = sum(size for _, size in found.values())
-        lesson = Lesson(each, labels_of, units_in(reference), classes, sizes, pixels)
+        training_set = TrainingSet(each, labels_of, units_in(reference), classes, sizes, pixels)
         with one_blas_thread():
-            linear, network = lesson.learn()
+            linear, network = training_set.learn()
         self.model_ = {"linear": linear._asdict(), "network": network._asdict()}
         self.reference_, self.classes_ = reference, classes
         return self
 
-    def _painted(self, scene: Scene, finish: Callable[[Array], Array], blank: Array) -> Array:
+    def _painted(self, image: TiledImage, finish: Callable[[Array], Array], blank: Array) -> Array:
         """Return an image of `finish` of the pixels' (classes, rows, cols) logits."""
         units, linear = units_in(self.reference_), Linear(**self.model_["linear"])
         network = Network(**self.model_["network"])
-        coarse = scene.map(
-            COARSE.step, lambda cells: linear.apply(scene.features(COARSE, units, cells))
+        coarse = image.map(
+            COARSE.step, lambda cells: linear.apply(image.features(COARSE, units, cells))
         )
-        context = context_of(coarse, scene)
+        context = context_of(coarse, image)
 
         def of_tile(box: Box) -> Array:
             rows, cols = (
                 slice(part.start // FINE.step, min(part.stop + 1, side - 1) // FINE.step + 1)
-                for part, side in zip(box, scene.shape, strict=True)
+                for part, side in zip(box, image.shape, strict=True)
             )
-            inputs = fine_inputs(scene, units, context, (rows, cols))
+            inputs = fine_inputs(image, units, context, (rows, cols))
             logits = network.logits(inputs.reshape(-1, inputs.shape[2])).reshape(
                 -1, *inputs.shape[:2]
             )
             own = np.s_[0 : box[0].stop - box[0].start, 0 : box[1].stop - box[1].start]
             return finish(enlarged(logits, FINE.step, own))
 
-        return scene.paint(of_tile, blank, FINE_TILE)
+        return image.paint(of_tile, blank, FINE_TILE)
 
-    def _labels(self, scene: Scene) -> Array:
+    def _labels(self, image: TiledImage) -> Array:
         def best(logits: Array) -> Array:
             # `argmax` is slow over so short an axis.
             most, labels = logits.max(axis=0), np.zeros(logits.shape[1:], self.classes_.dtype)
@@ -159,7 +160,7 @@ class TextureSegmenter(MappingEstimator):
                 np.maximum(labels, (own == most) * label, out=labels)
             return labels
 
-        return self._painted(scene, best, np.zeros((), self.classes_.dtype))
+        return self._painted(image, best, np.zeros((), self.classes_.dtype))
 
     def predict(self, X: Any) -> list[Array]:
         """Label each pixel.
@@ -175,7 +176,7 @@ class TextureSegmenter(MappingEstimator):
             A label image for each item, with 0 outside its mask.
         """
         check_is_fitted(self, "model_")
-        return self._all(X, self.reference_, self._labels)
+        return all_images(Reader(X, self), self.reference_, self._labels)
 
     def predict_proba(self, X: Any) -> list[Array]:
         """Return each item's (H, W, classes) float32 probabilities, with NaN outside its mask."""
@@ -185,29 +186,31 @@ class TextureSegmenter(MappingEstimator):
         def probabilities(logits: Array) -> Array:
             return np.moveaxis(softmax(logits, axis=0), 0, 2)
 
-        return self._all(
-            X, self.reference_, lambda scene: self._painted(scene, probabilities, blank)
+        return all_images(
+            Reader(X, self),
+            self.reference_,
+            lambda image: self._painted(image, probabilities, blank),
         )
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of the labelled pixels that `predict` gets right."""
         check_is_fitted(self, "model_")
-        X = self._checked(X)
-        y = _label_images.as_sequence(y, _items.length(X))
+        reader = Reader(X, self)
+        y = _label_images.as_sequence(y, len(reader))
 
-        def tally(scene: Scene) -> tuple[int, int]:
-            labels = _label_images.read(y[scene.index], scene, self.loader)
+        def tally(image: TiledImage) -> tuple[int, int]:
+            labels = _label_images.read(y[image.index], image, self.loader)
             total, found = (
-                sum(_label_images.counts_of(labels, scene).values()),
-                self._labels(scene)[scene.box],
+                sum(_label_images.counts_of(labels, image).values()),
+                self._labels(image)[image.box],
             )
             right = sum(
                 np.count_nonzero((found[tile] == labels[tile]) & (found[tile] > 0))
-                for tile in scene.tiles(1)
+                for tile in image.tiles(1)
             )
             return int(right), total
 
-        tallies = [each for _, each in self._each(X, self.reference_, tally)]
+        tallies = [each for _, each in each_image(reader, self.reference_, tally)]
         if not (total := sum(total for _, total in tallies)):
             raise ValueError("y has no labelled pixel, so there is nothing to score")
         return sum(right for right, _ in tallies) / total

@@ -12,7 +12,7 @@ from scipy import linalg, ndimage
 from ...._io._arrays import Array
 from ....feature._dense._multiscale import View, fill_from_nearest
 from ....feature._dense._units import Units
-from .._tiles import Box, Scene, enlarged
+from .._tiles import Box, TiledImage, enlarged
 from ..anomaly._models import projected
 
 COARSE = View(16, 8, differences=False)
@@ -56,10 +56,10 @@ def smoothed(maps: Array, sigma: float) -> Array:
     return ndimage.gaussian_filter(maps, (sigma, sigma, 0), truncate=3) if sigma else maps
 
 
-def grown(coarse: Array, seeds: Array, scene: Scene) -> Array:
+def grown(coarse: Array, seeds: Array, image: TiledImage) -> Array:
     """Guess the class of unlabelled cells: each label spreads while its class scores best."""
     best = smoothed(coarse[..., :-1], _GROWTH_SIGMA).argmax(axis=2) + 1
-    guesses, inside = np.zeros_like(seeds), scene.cells_inside(COARSE.step)
+    guesses, inside = np.zeros_like(seeds), image.cells_inside(COARSE.step)
     for label in np.unique(seeds[seeds > 0]):
         pieces, _ = ndimage.label((best == label) & inside)
         touched = np.isin(pieces, pieces[seeds == label]) & (pieces > 0)
@@ -68,9 +68,9 @@ def grown(coarse: Array, seeds: Array, scene: Scene) -> Array:
     return guesses
 
 
-def context_of(coarse: Array, scene: Scene) -> Array:
+def context_of(coarse: Array, image: TiledImage) -> Array:
     """Return the (maps, rows, cols) that the fine stage sees of the coarse one."""
-    fill_from_nearest(coarse, ~scene.cells_inside(COARSE.step))
+    fill_from_nearest(coarse, ~image.cells_inside(COARSE.step))
     # The scores add up to zero, so the first says nothing new.
     scores, level = coarse[..., 1:-1], coarse[..., -1:]
     parts = [(level, sigma) for sigma in _LEVEL_SIGMAS] + [
@@ -84,10 +84,10 @@ def context_width(count: int) -> int:
     return len(_LEVEL_SIGMAS) + len(_SCORE_SIGMAS) * (count - 1)
 
 
-def fine_inputs(scene: Scene, units: Units, context: Array, cells: Box) -> Array:
+def fine_inputs(image: TiledImage, units: Units, context: Array, cells: Box) -> Array:
     """Return the fine stage's (rows, cols, inputs) at some cells. The context comes last."""
     around = enlarged(context, COARSE.step // FINE.step, cells)
-    own = np.moveaxis(scene.features(FINE, units, cells), 2, 0)
+    own = np.moveaxis(image.features(FINE, units, cells), 2, 0)
     # Each input is contiguous in memory, which suits the interpolation and the network.
     inputs = np.empty((len(own) + len(around), *own.shape[1:]), np.float32)
     return np.moveaxis(np.concatenate([own, around], out=inputs), 0, 2)

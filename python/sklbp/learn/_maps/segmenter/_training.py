@@ -9,7 +9,7 @@ import numpy as np
 
 from ...._io._arrays import Array
 from ....feature._dense._units import Units
-from .._tiles import Box, Scene
+from .._tiles import Box, TiledImage
 from . import _label_images
 from ._network import Network
 from ._stages import COARSE, FINE, FINE_TILE, Linear, context_of, context_width, fine_inputs, grown
@@ -60,12 +60,12 @@ class _FineSample(NamedTuple):
 
 
 @dataclass
-class Lesson:
+class TrainingSet:
     """The training images and their labels."""
 
-    #: Runs a function on each labelled scene, and returns the results by index.
-    each: Callable[[Callable[[Scene], Any]], dict[int, Any]]
-    labels_of: Callable[[Scene], Array]
+    #: Runs a function on each labelled image, and returns the results by index.
+    each: Callable[[Callable[[TiledImage], Any]], dict[int, Any]]
+    labels_of: Callable[[TiledImage], Array]
     units: Units
     classes: Array
     #: The number of pixels of each class, and of the labelled images' regions.
@@ -91,7 +91,7 @@ class Lesson:
 
         def guessed(linear: Linear) -> dict[int, Array]:
             return self.each(
-                lambda scene: grown(self._coarse(scene, linear), seeds[scene.index], scene)
+                lambda image: grown(self._coarse(image, linear), seeds[image.index], image)
             )
 
         has_strokes = self.sizes.sum() < self.pixels / 2
@@ -107,27 +107,27 @@ class Lesson:
             linear = regression(guesses, _AREA_PENALTY)
         return linear, self._fine_sample(linear, guesses).network(count, with_guesses=True)
 
-    def _features(self, scene: Scene, cells: Box) -> Array:
-        key = scene.index, cells[0].start, cells[1].start
+    def _features(self, image: TiledImage, cells: Box) -> Array:
+        key = image.index, cells[0].start, cells[1].start
         if (features := self._cache.get(key)) is None:
-            features = scene.features(COARSE, self.units, cells)
+            features = image.features(COARSE, self.units, cells)
             if self.pixels <= _CACHED_PIXELS:
                 self._cache[key] = features
         return features
 
-    def _coarse(self, scene: Scene, linear: Linear) -> Array:
-        return scene.map(COARSE.step, lambda cells: linear.apply(self._features(scene, cells)))
+    def _coarse(self, image: TiledImage, linear: Linear) -> Array:
+        return image.map(COARSE.step, lambda cells: linear.apply(self._features(image, cells)))
 
-    def _coarse_sample(self, scene: Scene) -> tuple[Array, Array, tuple[Array, ...]]:
+    def _coarse_sample(self, image: TiledImage) -> tuple[Array, Array, tuple[Array, ...]]:
         """Return the features of some cells, the classes of all, and where the former lie."""
-        seeds = _label_images.of_cells(self.labels_of(scene), scene, self.classes, COARSE.step)
+        seeds = _label_images.of_cells(self.labels_of(image), image, self.classes, COARSE.step)
         # An area has a cell for every 64 pixels, but a thin stroke touches far more.
         found = np.bincount(seeds.ravel(), minlength=len(self.classes) + 1)
         totals = np.r_[self.pixels - self.sizes.sum(), self.sizes] / COARSE.step**2
         wanted = _COARSE_ROWS / np.r_[1, [len(self.classes)] * len(self.classes)]
         odds = wanted / np.maximum(totals, found).clip(1)
-        rows, places = scene.sample(
-            COARSE.step, odds, seeds, lambda cells: self._features(scene, cells)
+        rows, places = image.sample(
+            COARSE.step, odds, seeds, lambda cells: self._features(image, cells)
         )
         return rows, seeds, places
 
@@ -146,17 +146,17 @@ class Lesson:
         wanted = np.where(shares, np.maximum(_FINE_ROWS * shares, 32), 0)
         odds = wanted / np.r_[1, totals.ravel()].clip(1)
 
-        def sample(scene: Scene) -> tuple[Array, Array]:
-            kinds = _label_images.of_cells(self.labels_of(scene), scene, self.classes, FINE.step)
-            if (guess := guesses.get(scene.index)) is not None:
+        def sample(image: TiledImage) -> tuple[Array, Array]:
+            kinds = _label_images.of_cells(self.labels_of(image), image, self.classes, FINE.step)
+            if (guess := guesses.get(image.index)) is not None:
                 rows, cols = (
                     ((np.arange(fine) + ratio // 2) // ratio).clip(0, coarse - 1)
                     for fine, coarse in zip(kinds.shape, guess.shape, strict=True)
                 )
                 kinds = np.where(kinds, kinds, np.where(guess, guess + count, 0)[rows][:, cols])
-            context = context_of(self._coarse(scene, linear), scene)
-            of_tile = partial(fine_inputs, scene, self.units, context)
-            inputs, places = scene.sample(FINE.step, odds, kinds, of_tile, FINE_TILE)
+            context = context_of(self._coarse(image, linear), image)
+            of_tile = partial(fine_inputs, image, self.units, context)
+            inputs, places = image.sample(FINE.step, odds, kinds, of_tile, FINE_TILE)
             return inputs, kinds[places]
 
         inputs, kinds = map(np.concatenate, zip(*self.each(sample).values(), strict=True))

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
 
-from .... import _checks
-from ...._io import _arrays, _items
-from ...._io._arrays import Array
-from ....feature import lbp_histogram
-from ....feature._engine._descriptor import Descriptor, Recipe, recipe_of
-from .._base import ImageTransformer
-from .._batches import Plane, Stream
+from .... import _checks, _core
+from ...._io._arrays import Array, ItemError, Planes, is_lazy
+from ...._io._reader import Reader
+from ....feature._engine import _rings
+from .._color import Conversion
+from .._learner import NOTHING_DESCRIBED, Learner
 
 
-class PlaneLearner(ImageTransformer):
+class PlaneLearner(Learner):
     """Learns one descriptor, for every channel and cell, from the planes of the images."""
 
     def _checked_params(self) -> dict[str, Any]:
@@ -22,48 +21,50 @@ class PlaneLearner(ImageTransformer):
         raise NotImplementedError
 
     def _learn(
-        self, params: dict[str, Any], planes: Iterator[Plane], count: int, threads: int
+        self, params: dict[str, Any], planes: Iterator[Planes], count: int, threads: int
     ) -> None:
-        """Set the fitted attributes, from at least one and at most `count` planes."""
-        raise NotImplementedError
-
-    def _descriptor(self) -> Descriptor:
-        """Return the descriptor that the fitted attributes define."""
+        """Set the fitted attributes, from at least one and at most `count` single planes."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the items of `X`, as `transform` takes them. `y` is ignored."""
-        params, items = self._checked_params(), _items.as_sequence(X, self.channel_axis)
-        _checks.cells(self.grid)
-        # The stream runs the cheapest descriptor with the same margin, only to find the bad items.
-        stream = self._stream(recipe_of(lbp_histogram, {"P": 1, "R": params["R"]}), fitted=False)
-        stream.preview(items)
-        count = _items.length(items) * (stream.channels or 1)
-        self._learn(params, _planes(stream, items), count, stream.threads)
-        self.params_: dict[str, Any] = params
-        self._remember(stream)
-        return self
+        return self._fit(self._reader(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn from the items of `X`, and then describe them. `y` is ignored."""
-        items = _items.as_sequence(X, self.channel_axis)
-        return self._transform(X, items, self._stream(self.fit(items)._recipe(), fitted=True))
+        return self._fit(reader := self._reader(X))._transform(reader)
 
-    def _recipe(self) -> Recipe:
-        check_is_fitted(self, "params_")
-        return Recipe(self._descriptor(), _checks.cells(self.grid)).checked()
+    def _fit(self, reader: Reader) -> Self:
+        params = self._checked_params()
+        _checks.cells(self.grid)
+        conversion = self._surveyed(reader)
+        planes = self._planes(reader, conversion, params["R"])
+        self._learn(params, planes, len(reader) * (conversion.channels or 1), reader.threads)
+        self.params_: dict[str, Any] = params
+        self._remember(conversion)
+        return self
 
+    def _planes(self, reader: Reader, conversion: Conversion, radii: Any) -> Iterator[Planes]:
+        """Yield each plane of the good items, and fail at the end if there were none."""
+        # The cheapest descriptor with the same margin finds the items that have no features.
+        plan = _core.Plan.histogram(_rings.rings(1, radii), "default", False)
 
-def _planes(stream: Stream, items: Any) -> Iterator[Plane]:
-    """Yield the planes of the good items, and fail at the end if there were none."""
-    parts: Any = [(items, 0)]
-    if _arrays.is_lazy(items):
-        from .._dask import chunks_in_turn
+        def checked(index: int, item: Planes) -> Planes:
+            planes = conversion.apply(item).planes
+            for _, problem, _ in _core.describe(plan, [planes], (), 1)[1]:
+                raise ItemError(problem)
+            return planes
 
-        parts = chunks_in_turn(items)
-    plane = None
-    for part, stream.first in parts:
-        for plane in stream.planes(part):
-            yield plane
-    if plane is None:
-        raise ValueError("no item of X could be described, so there is nothing to learn from")
+        parts: Any = [reader]
+        if is_lazy(reader.X):
+            from .._dask import each_chunk
+
+            parts = (self._reader(part.compute()) for part, _ in each_chunk(lambda x: x, reader))
+        pixels = None
+        for _, (pixels, inside) in (found for part in parts for found in part.each(checked)):
+            masks = (
+                [None] * len(pixels) if inside is None else np.broadcast_to(inside, pixels.shape)
+            )
+            yield from map(Planes, pixels, masks)
+        if pixels is None:
+            raise ValueError(NOTHING_DESCRIBED)

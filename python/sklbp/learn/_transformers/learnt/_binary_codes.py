@@ -9,12 +9,11 @@ from sklearn.utils import check_random_state
 
 from .... import _checks, _docstrings
 from ...._io import _items
-from ...._io._arrays import Array
+from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers, one_blas_thread
 from ....feature._descriptors._projected import Projected
 from ....feature._engine._descriptor import Descriptor, Grid
 from .._base import C, documented
-from .._batches import Plane
 from ._base import PlaneLearner
 from ._differences import sample_differences
 from ._hashing import Objective, learn_projections, learn_words
@@ -76,7 +75,7 @@ class BinaryCodes(PlaneLearner):
         }
 
     def _learn(
-        self, params: dict[str, Any], planes: Iterator[Plane], count: int, threads: int
+        self, params: dict[str, Any], planes: Iterator[Planes], count: int, threads: int
     ) -> None:
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         rng = np.random.default_rng(seed)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from ...._io._arrays import Array
-from .._batches import Plane
+from ...._io._arrays import Array, Planes
+from ...._io._values import tame_range
 
 
 def sample_differences(
-    planes: Iterable[Plane], count: int, radius: int, size: int, rng: np.random.Generator
+    planes: Iterable[Planes], count: int, radius: int, size: int, rng: np.random.Generator
 ) -> Array:
     """Return about `size` rows, drawn equally from at most `count` planes.
 
@@ -29,8 +29,11 @@ def sample_differences(
     return np.delete(windows - windows[:, middle, None], middle, axis=1)
 
 
-def _windows(plane: Plane, radius: int, most: int, rng: np.random.Generator) -> Array:
-    """Draw up to `most` distinct windows from the region, and return each as a row of pixels."""
+def _windows(plane: Planes, radius: int, most: int, rng: np.random.Generator) -> Array:
+    """Draw up to `most` distinct windows from the region, and return each as a row of pixels.
+
+    Wild values are clipped, as they are when the plane is described.
+    """
     side = 2 * radius + 1
     windows = sliding_window_view(plane.pixels, (side, side))
     rows, cols = windows.shape[:2]
@@ -41,20 +44,17 @@ def _windows(plane: Plane, radius: int, most: int, rng: np.random.Generator) -> 
             ndimage.minimum_filter(plane.inside, side)[radius:-radius, radius:-radius]
         )
         chosen = rng.choice(whole, min(most, len(whole)), replace=False)
-    return np.asarray(windows[np.divmod(chosen, cols)].reshape(len(chosen), -1))
+    tame = np.array(tame_range(Planes(plane.pixels[None], plane.inside)), plane.pixels.dtype)
+    return np.asarray(windows[np.divmod(chosen, cols)].reshape(len(chosen), -1).clip(*tame))
 
 
 def _standardised(windows: Array) -> Array:
-    """Clip wild values as descriptors do, and divide by the standard deviation."""
+    """Divide by the standard deviation."""
     if windows.dtype.kind in "iu" and windows.itemsize == 8:
         # Floats would round away small differences between huge integers.
         windows = (windows - windows.min()).astype(np.uint64)
-    # Dividing keeps the clipping limits below from overflowing for the very largest floats.
+    # Dividing keeps the range below from overflowing for the very largest floats.
     windows = windows.astype(float) / 64
-    low, high = np.quantile(windows, [0.02, 0.98], method="nearest")
-    if (reach := 8 * (high - low)) > 0:
-        tame = windows[(low - reach <= windows) & (windows <= high + reach)]
-        windows = windows.clip(tame.min(), tame.max())
     # Scaling first keeps the squares of very large and very small floats in range.
     windows = (windows - windows.min()) / (np.ptp(windows) or 1)
     return np.asarray(windows / (windows.std() or 1))

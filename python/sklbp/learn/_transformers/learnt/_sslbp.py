@@ -8,14 +8,13 @@ from numpy.typing import DTypeLike
 
 from .... import _checks, _core
 from ...._io import _items
-from ...._io._arrays import Array
+from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers
 from ....feature import pattern_codes
 from ....feature._descriptors._scale_selective import ScaleSelective
 from ....feature._engine import _rings
 from ....feature._engine._descriptor import Descriptor, Grid
 from .._base import documented
-from .._batches import Plane
 from ._base import PlaneLearner
 
 
@@ -102,7 +101,7 @@ class SSLBP(PlaneLearner):
         }
 
     def _learn(
-        self, params: dict[str, Any], planes: Iterator[Plane], count: int, threads: int
+        self, params: dict[str, Any], planes: Iterator[Planes], count: int, threads: int
     ) -> None:
         rings = _rings.rings(params["P"], params["R"])
         patterns = {
@@ -111,7 +110,7 @@ class SSLBP(PlaneLearner):
         possible = [patterns[ring.points] for ring in rings for _ in "SM"]
         sums = [np.zeros(2 * len(each)) for each in possible]
 
-        def bins_and_shares(plane: Plane) -> list[tuple[Array, Array]]:
+        def bins_and_shares(plane: Planes) -> list[tuple[Array, Array]]:
             images = plane.pixels[None], None if plane.inside is None else plane.inside[None]
             found = _core.scale_selective_shares(rings, _smoothing(params), images, 1)
             return [

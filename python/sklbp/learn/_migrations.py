@@ -1,0 +1,85 @@
+"""Bringing the state of a stored estimator up to the current format. No other code knows of any."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+#: Increase this when fitted state changes its meaning, and add the steps that convert older states.
+FORMAT_VERSION = 3
+
+State = dict[str, Any]
+#: Each step, after the format that it leads to and the name of the class that it is for.
+_STEPS: list[tuple[int, str, Callable[[State], None]]] = []
+
+
+def migrate(kind: type, state: State, version: int) -> None:
+    """Update the attributes of an estimator of this class, which were stored in this format."""
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"this {kind.__name__} was stored in format {version}, and this release reads up to "
+            f"format {FORMAT_VERSION}; upgrade scikit-lbp"
+        )
+    for target, name, step in _STEPS:
+        if version < target and any(base.__name__ == name for base in kind.__mro__):
+            step(state)
+
+
+def _step(target: int, name: str) -> Callable[[Callable[[State], None]], None]:
+    """Register a step. Steps run in the order of this file."""
+    return lambda step: _STEPS.append((target, name, step))
+
+
+@_step(2, "ImageTransformer")
+def _add_depth_and_axis(state: State) -> None:
+    # Format 1 accepted images with many bands in any shape, which now needs an explicit axis.
+    state["channel_axis"] = 2 if (state.get("n_channels_") or 1) > 4 else -1
+    if "n_channels_" in state:
+        state["bit_depth_"] = None
+
+
+@_step(2, "SurfaceLBP")
+def _mark_unfaded_hues(state: State) -> None:
+    state["fades_hues_"] = False
+
+
+@_step(2, "WhitenedKernelClassifier")
+def _add_weights_and_familiarity(state: State) -> None:
+    state.update(class_weight=None, n_jobs=-1)
+    if "weights_" in state:
+        state.update(lifts_=np.zeros_like(state["priors_"]), n_copies_=0, strangeness_=np.empty(0))
+
+
+@_step(2, "TextureClassifier")
+def _add_classifier_parameters(state: State) -> None:
+    # A refit gets today's defaults. The fitted state does not depend on them.
+    state.update(augment=True, class_weight="balanced")
+    state.update(channel_axis=-1, loader=None, on_error="raise")
+
+
+@_step(3, "SurfaceLBP")
+def _store_the_fading_of_hues(state: State) -> None:
+    if "fades_hues_" in state:
+        state["hue_ramp_"] = (0.001, 0.005) if state.pop("fades_hues_") else (0.0, 1e-300)
+
+
+@_step(3, "TextureClassifier")
+def _give_the_features_their_own_state(state: State) -> None:
+    fitted: Any = state.get("features_")
+    if (hues := state.pop("mean_hues_", None)) is not None:
+        # The features may be wrapped in a FrozenEstimator.
+        getattr(fitted, "estimator", fitted).mean_hues_ = hues
+    # The classifier used to write its own options into custom features.
+    for name in {"on_error", "n_jobs", "verbose"} & set(getattr(fitted, "__dict__", ())):
+        setattr(fitted, name, getattr(state["features"], name, getattr(fitted, name)))
+
+
+@_step(3, "MapEstimator")
+def _store_the_scale(state: State) -> None:
+    if reference := state.get("reference_"):
+        dtype, brightness = reference.pop("dtype"), reference.pop("magnitude")
+        has_fractions = "int" not in dtype and brightness <= 2
+        white = {"uint8": 255.0, "uint16": 65535.0}.get(dtype, 1.0 if has_fractions else None)
+        byte_gain = 1.0 if dtype == "uint8" else None
+        reference["scale"] = {"dtype": dtype, "white": white, "byte_gain": byte_gain}
+        reference["channels"] = len(reference["units"]["centers"])
