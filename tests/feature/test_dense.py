@@ -145,3 +145,8 @@ def test_it_works_in_scikit_images_segmenter():
 def test_bad_arguments(params, message):
     with pytest.raises(ValueError, match=message):
         multiscale_lbp_features(**{"image": noise((20, 30))} | params)
+
+
+@pytest.mark.parametrize("R", [32, 64])
+def test_radii_up_to_the_limit(R):
+    assert np.isfinite(multiscale_lbp_features(texture((140, 150)), R=R, step=16)).all()

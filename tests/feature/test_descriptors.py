@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from reference import reference_of
 from reference.regions import on_grid
 from samples import METHODS, assert_close, blob, name_of, noise, page, texture
+from sklbp import feature
 from sklbp.feature import (
     lbp_codes,
     lbp_histogram,
@@ -94,3 +95,11 @@ def test_the_published_tie_rule_does_not():
 def test_a_ramp_ties_with_its_mean_magnitude():
     ramp = np.add.outer(np.arange(20), np.arange(20)) * 0.1
     assert_array_equal(sorted_lbp(ramp, 4, 1, order=1, sign=False), np.eye(6)[4])
+
+
+@pytest.mark.parametrize(
+    "function", [feature.lbp_histogram, feature.surface_lbp, feature.multiscale_lbp_features]
+)
+def test_endless_radii_are_refused(function):
+    with pytest.raises(ValueError, match="length from 1 to 64"):
+        function(texture(), R=range(1, 10**18))

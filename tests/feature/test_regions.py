@@ -149,7 +149,7 @@ def test_no_labels_give_empty_columns():
 @pytest.mark.parametrize(
     ("labels", "params", "message"),
     [
-        (np.ones((9, 9)), {}, "label_image must hold whole numbers"),
+        (np.full((9, 9), 0.5), {}, "label_image must hold whole numbers"),
         (np.ones((9, 9, 9), int), {}, "pass lbp_top as the descriptor"),
         (np.ones((9, 8), int), {}, r"label_image must have .*\(9, 9\)"),
         (np.full((9, 9), 4), {}, "label 4: .*NaN"),
@@ -246,3 +246,10 @@ def test_a_plane_with_an_empty_mask_is_like_an_empty_cell(descriptor):
     assert not lbp_histogram(stack, mask=masks, channel_axis=0, normalize=False)[1].any()
     with pytest.raises(ValueError, match="mask is too small"):
         descriptor(stack, mask=masks[1], channel_axis=0)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_labels_may_be_whole_floats(dtype):
+    image, labels = texture(), blob() * (1 + (np.arange(101) > 50))
+    table = describe_regions(labels.astype(dtype), image)
+    np.testing.assert_equal(table, describe_regions(labels, image))

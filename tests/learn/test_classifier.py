@@ -6,6 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler
 
 from samples import noise, texture
 from sklbp.datasets import load_textures
@@ -129,6 +131,36 @@ def test_colour_is_learnt_and_grey_images_still_go_by_texture():
         "gravel",
         "brick",
     ]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [make_pipeline, make_union, lambda step: make_pipeline(step, StandardScaler(with_std=False))],
+)
+def test_grey_images_get_the_mean_hues_inside_any_composite(wrap):
+    images = tinted(IMAGES, [1, 0.6, 0.3])
+    plain, wrapped = (
+        TextureClassifier(features, augment=False).fit(images, LABELS)
+        for features in (SurfaceLBP(R=1), wrap(SurfaceLBP(R=1)))
+    )
+    assert_allclose(wrapped.mean_hues_, SurfaceLBP(R=1).transform(images)[:, -49:].mean(0))
+    assert_allclose(wrapped.predict_proba(IMAGES), plain.predict_proba(IMAGES), atol=1e-4)
+
+
+def test_items_without_weight_are_as_if_absent():
+    X, y = ["gone.png", *IMAGES], ["brick", *LABELS]
+    weighted = TextureClassifier(LCoLBP(R=1)).fit(X, y, sample_weight=[0, *TRAIN])
+    alone = TextureClassifier(LCoLBP(R=1)).fit(IMAGES[TRAIN], LABELS[TRAIN])
+    assert_array_equal(weighted.predict_proba(IMAGES), alone.predict_proba(IMAGES))
+    with pytest.raises(FileNotFoundError, match="item 48"):
+        weighted.fit(X[::-1], y[::-1], sample_weight=[*TRAIN, 1])
+
+
+@pytest.mark.parametrize("features", [None, LBPHistogram(), make_pipeline(LBPHistogram())])
+def test_on_error_may_be_made_strict_after_fit(features):
+    model = TextureClassifier(features, augment=False, on_error="nan").fit(IMAGES, LABELS)
+    with pytest.raises(FileNotFoundError, match="item 0"):
+        model.set_params(on_error="raise").predict(["gone.png"])
 
 
 def test_a_model_of_grey_images_ignores_colour():

@@ -50,6 +50,14 @@ def test_floats_keep_their_depth_after_other_training(training):
     assert_array_equal(model.transform([RESIZED]), LBPHistogram().transform([RESIZED]))
 
 
+@pytest.mark.parametrize("scale", [1, 255])
+def test_floats_below_black_or_above_white_are_not_clipped(scale):
+    model, image = SurfaceLBP(R=1).fit([RGB]), color.rgb2gray(RESIZED)
+    expected = model.transform([scale * image])
+    for offset in -112 / 255, 150 / 255:
+        assert_array_equal(model.transform([scale * (image + offset)]), expected)
+
+
 def test_rounding_spares_floats_on_other_scales_and_8_bit_levels_under_any_curve():
     X = [RESIZED / 100, RESIZED * 4000, 5 * (RESIZED - 0.5), GREY / 600, (GREY / 255) ** 2]
     assert_array_equal(LBPHistogram().fit([RGB]).transform(X), LBPHistogram().transform(X))

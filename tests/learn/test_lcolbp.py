@@ -1,3 +1,5 @@
+from tempfile import SpooledTemporaryFile
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -50,6 +52,16 @@ def test_partial_fit_and_fit_transform_learn_what_fit_does(kind, X):
     assert_array_equal(batched.pattern_labels_, whole.pattern_labels_)
     assert_array_equal(batched.transform(X), whole.transform(X))
     assert_array_equal(batched.fit_transform(X[:4]), kind().fit(X[:4]).transform(X[:4]))
+
+
+def test_fit_transform_spills_to_disk(monkeypatch):
+    expected, spills, rollover = LCoLBP().fit_transform(STACK), [], SpooledTemporaryFile.rollover
+    monkeypatch.setattr("sklbp._io._reader.BATCH_BYTES", 12_000)
+    monkeypatch.setattr(
+        SpooledTemporaryFile, "rollover", lambda file: spills.append(rollover(file))
+    )
+    assert_array_equal(LCoLBP().fit_transform(STACK), expected)
+    assert spills
 
 
 def test_a_failed_or_mismatched_fit_loses_nothing():
