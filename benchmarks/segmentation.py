@@ -79,7 +79,9 @@ def micrographs(name, make, root):
         return
     singles = [([image], [labels]) for image, labels in zip(X, y, strict=True)]
     report(f"{name}: one image in full", mean_ious(make().fit(*each) for each in singles))
-    crops = [(image, [crop_of(*labels, start)]) for image, labels in singles for start in (128, 320)]
+    crops = [
+        (image, [crop_of(*labels, start)]) for image, labels in singles for start in (128, 320)
+    ]
     report(f"{name}: one crop", mean_ious(make().fit(*each) for each in crops))
     # From here on, each image has only its first set of strokes.
     for label, models in ("first strokes", drawn[::3]), ("four images in full", full):

@@ -24,7 +24,14 @@ def features_at(image, sigma):
     smooth, y, x, yy, xy, xx = map(filtered, [0, (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)])
     tensor = [filtered(0, product, sigma / 2) for product in (y * y, x * y, x * x)]
     difference = smooth - filtered(0, scale=0.66 * sigma)
-    return smooth, yy + xx, np.hypot(y, x), difference, *eigenvalues(yy, xy, xx), *eigenvalues(*tensor)
+    return (
+        smooth,
+        yy + xx,
+        np.hypot(y, x),
+        difference,
+        *eigenvalues(yy, xy, xx),
+        *eigenvalues(*tensor),
+    )
 
 
 def features(image):

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from ..._io._arrays import Array, ItemError, Planes
+from ..._io._sampling import spread
 from ...feature._dense._multiscale import View
 from ...feature._dense._units import Units
 
@@ -19,11 +20,16 @@ Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any
 TILE = 1024
 #: The least side of an image: the widest ring, and a window beside it.
 LEAST_SIDE = 32
+#: The overview of a large image has this many patches, of up to this many pixels a side.
+_PATCHES, _PATCH = 256, 64
 
 
 @dataclass(frozen=True)
 class TiledImage:
-    """The bounding box of an item's region. A *cell* is every `step`-th pixel of it."""
+    """The bounding box of an item's region. A *cell* is every `step`-th pixel of it.
+
+    It may also be one block of a chunked image. `overview` and `convert` are then the whole's.
+    """
 
     #: The item's place in `X`.
     index: int
@@ -32,30 +38,38 @@ class TiledImage:
     #: Where the box lies in the item, and the item's (H, W).
     box: Box
     full_shape: tuple[int, ...]
+    #: A sample of `planes` for decisions about the whole image, such as its exposure: all of a
+    #: small image, or else a column of patches whose sides are multiples of 8.
+    overview: Planes
     #: Gives pixels the channels and the scale of the training images.
     convert: Callable[[Array], Array] = np.asarray
     #: What the tiles are run with.
     mapper: Mapper = map
+    #: The pixels that `paint` must fill, if not all. The rest of a block is only there to be read.
+    wanted: Box | None = None
 
     @classmethod
     def of(cls, index: int, item: Planes) -> Self:
-        """Crop an item to its region, and refuse one that is too small for dense features."""
+        """Crop an item to its region, and refuse one that is too small for dense features.
+
+        Dask arrays stay lazy, although their region is read through a few times.
+        """
         pixels, inside = item.pixels, item.inside_all
+        box: Box
         full_shape, box = pixels.shape[1:], np.s_[:, :]
         if inside is not None:
-            rows, cols = np.flatnonzero(inside.any(axis=1)), np.flatnonzero(inside.any(axis=0))
+            rows, cols = (np.flatnonzero(np.asarray(inside.any(axis=axis))) for axis in (1, 0))
             if not len(rows):
                 raise ItemError("its mask is empty")
-            box = np.s_[rows[0] : rows[-1] + 1, cols[0] : cols[-1] + 1]
+            box = np.s_[int(rows[0]) : int(rows[-1]) + 1, int(cols[0]) : int(cols[-1]) + 1]
             pixels, inside = pixels[:, *box], None if inside[box].all() else inside[box]
         if min(shape := pixels.shape[1:]) < LEAST_SIDE:
             raise ItemError(
                 f"it is too small: {'the image' if shape == full_shape else 'its region'} must be "
                 f"at least {LEAST_SIDE}x{LEAST_SIDE}, got {shape[0]}x{shape[1]}"
             )
-        if inside is not None and not _has_a_block(inside):
-            raise ItemError("its region is too thin: some part of it must be about 16 pixels wide")
-        return cls(index, Planes(pixels, inside), box, full_shape)
+        planes = Planes(pixels, inside)
+        return cls(index, planes, box, full_shape, _overview(planes))
 
     @property
     def inside(self) -> Array | None:
@@ -104,12 +118,8 @@ class TiledImage:
 
     def tiles(self, step: int, side: int | None = None) -> list[Box]:
         """Cut the cells into tiles of up to `side` pixels each way: `TILE` by default."""
-        count = (side or TILE) // step
-        rows, cols = (
-            [slice(start, min(start + count, cells)) for start in range(0, cells, count)]
-            for cells in (-(-size // step) for size in self.shape)
-        )
-        return list(product(rows, cols))
+        rows, cols = (slice(0, -(-size // step)) for size in self.shape)
+        return _cut((rows, cols), (side or TILE) // step)
 
     def map(self, step: int, compute: Callable[[Box], Array]) -> Array:
         """Put together the (rows, cols, ...) values that `compute` gives for each tile's cells."""
@@ -163,17 +173,46 @@ class TiledImage:
             if self.inside is not None:
                 part[~self.inside[tile]] = blank
 
-        for _ in self.mapper(fill, self.tiles(1, side)):
+        tiles = _cut(self.wanted, side or TILE) if self.wanted else self.tiles(1, side)
+        for _ in self.mapper(fill, tiles):
             pass
         return image
 
 
-def _has_a_block(inside: Array) -> bool:
-    """Return whether the region covers any square of a grid of 8 pixels."""
-    for axis in 0, 1:
-        inside = np.logical_and.reduceat(inside, np.arange(0, inside.shape[axis], 8), axis)
-    # The last squares may be cut short.
-    return bool(inside[:-1, :-1].any())
+def _cut(box: Box, side: int) -> list[Box]:
+    rows, cols = (
+        [slice(at, min(at + side, part.stop)) for at in range(part.start, part.stop, side)]
+        for part in box
+    )
+    return list(product(rows, cols))
+
+
+def _overview(planes: Planes) -> Planes:
+    """Return the `overview` of a region. Refuse one that covers no square of a grid of 8 pixels."""
+    pixels, inside = planes
+    shape = np.array(pixels.shape[1:])
+    side = min(_PATCH, shape.min() // 8 * 8)
+    is_covered = np.ones(-(-shape // side), bool)
+    if inside is not None:
+        rows, cols = (shape // 8).tolist()
+        bands = inside[: 8 * rows, : 8 * cols].reshape(rows, 8, -1).all(axis=1)
+        is_covered = np.asarray(bands.reshape(rows, cols, 8).all(axis=2))
+        if not is_covered.any():
+            raise ItemError("its region is too thin: some part of it must be about 16 pixels wide")
+        for axis, size in enumerate((rows, cols)):
+            is_covered = np.logical_or.reduceat(is_covered, np.arange(0, size, side // 8), axis)
+    boxes = [np.s_[..., :, :]]
+    if shape.prod() > _PATCHES * _PATCH**2:
+        corners = np.argwhere(is_covered) * side
+        chosen = np.unique((spread(_PATCHES, 0.5) * len(corners)).astype(int))
+        corners = np.minimum(corners[chosen], (shape - side) // 8 * 8)
+        boxes = [np.s_[..., top : top + side, left : left + side] for top, left in corners]
+
+    def joined(array: Array) -> Array:
+        parts = [array[box] for box in boxes]
+        return np.asarray(np.concatenate(parts, axis=-2) if len(parts) > 1 else parts[0])
+
+    return Planes(joined(pixels), None if inside is None else joined(inside))
 
 
 def enlarged(maps: Array, factor: int, box: Box) -> Array:

@@ -1,6 +1,8 @@
 """Labelling each pixel, from a few strokes or from full labels."""
 
 from collections.abc import Callable
+from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from ...._io import _items
 from ...._io._arrays import Array
 from ...._io._reader import Reader
 from ...._io._workers import one_blas_thread
-from .._base import MapEstimator, all_images, each_image, units_in
+from .._base import MapEstimator, each_image, units_in
 from .._tiles import Box, TiledImage, enlarged
 from . import _label_images
 from ._network import Network
@@ -176,7 +178,7 @@ class TextureSegmenter(MapEstimator):
             A label image for each item, with 0 outside its mask.
         """
         check_is_fitted(self, "model_")
-        return all_images(Reader(X, self), self.reference_, self._labels)
+        return self._maps(X, copy(self)._labels, np.zeros((), self.classes_.dtype), 288)
 
     def predict_proba(self, X: Any) -> list[Array]:
         """Return each item's (H, W, classes) float32 probabilities, with NaN outside its mask."""
@@ -186,11 +188,8 @@ class TextureSegmenter(MapEstimator):
         def probabilities(logits: Array) -> Array:
             return np.moveaxis(softmax(logits, axis=0), 0, 2)
 
-        return all_images(
-            Reader(X, self),
-            self.reference_,
-            lambda image: self._painted(image, probabilities, blank),
-        )
+        work = partial(copy(self)._painted, finish=probabilities, blank=blank)
+        return self._maps(X, work, blank, 288)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of the labelled pixels that `predict` gets right."""
