@@ -71,6 +71,24 @@ def zarr_image(descriptor, side):
     )
 
 
+def hdf5_image(descriptor, chunks, side=30_000):
+    import h5py
+
+    kind = "chunked" if chunks else "contiguous"
+    band = np.resize(photo(1000, 10_000), (1000, side))
+    with tempfile.TemporaryDirectory() as folder, h5py.File(Path(folder, "a.h5"), "w") as file:
+        stored = file.create_dataset("image", (side, side), band.dtype, chunks=chunks)
+        for top in range(0, side, len(band)):
+            stored[top : top + len(band)] = band
+        seconds, memory = measured(partial(descriptor, stored, workers=2))
+    return (
+        f"`{descriptor.__name__}`, {side} x {side} from {kind} HDF5",
+        seconds,
+        memory,
+        f"{megabytes('VmHWM'):.0f} MB for the whole process",
+    )
+
+
 def mapped_volume():
     with tempfile.TemporaryDirectory() as folder:
         volume = np.memmap(Path(folder, "a"), np.uint8, "w+", shape=(1000, 1024, 1024))
@@ -150,6 +168,8 @@ def main():
     jobs += [
         partial(zarr_image, feature.sorted_lbp, 60_000),
         partial(zarr_image, feature.lbp_histogram, 142_000),
+        partial(hdf5_image, feature.sorted_lbp, True),
+        partial(hdf5_image, feature.sorted_lbp, None),
         mapped_volume,
         float_mask,
         partial(from_paths, 5_000),

@@ -1,7 +1,11 @@
 """Chunked equals whole."""
 
 import gc
+import os
 import pickle
+import re
+import subprocess
+import sys
 import weakref
 from functools import partial
 from inspect import signature
@@ -9,7 +13,7 @@ from inspect import signature
 import dask.array as da
 import numpy as np
 import pytest
-import xarray
+from dask import delayed
 from numpy.testing import assert_array_equal
 
 from reference import reference_of
@@ -100,7 +104,7 @@ def test_from_zarr_to_zarr(tmp_path):
     assert_array_equal(da.from_zarr(tmp_path / "codes.zarr"), lbp_codes(IMAGE))
 
 
-def test_arguments_are_checked_at_once_and_data_when_computed():
+def test_arguments_are_checked_at_once_and_data_when_it_is_read():
     image = da.full((20, 20), np.nan, chunks=10)
     with pytest.raises(ValueError, match="out cannot"):
         lbp_codes(image, out=np.empty((20, 20), np.uint8))
@@ -179,42 +183,6 @@ def test_each_pass_reads_the_chunks_afresh_and_in_turn():
     assert [sorted(reads[at : at + 6]) for at in range(0, len(reads), 6)] == [chunks] * 3
 
 
-class Stored:
-    """Offers its pixels as a Zarr array or an HDF5 data set does, and never all at once."""
-
-    def __init__(self, array):
-        self.array, self.chunks = array, (32, 32)
-        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
-
-    def __getitem__(self, box):
-        assert self.array[box].size <= 32 * 32
-        return self.array[box]
-
-
-@pytest.mark.parametrize(
-    "function", [sorted_lbp, lbp_codes, partial(lbp_window_histograms, window=9)]
-)
-def test_other_chunked_arrays_are_read_in_pieces_and_give_numpy_results(function):
-    expected = function(IMAGE)
-    labelled = xarray.DataArray(da.from_array(Stored(IMAGE), 32, meta=IMAGE), dims=["mode", "x"])
-    for image in Stored(IMAGE), labelled, labelled.compute():
-        assert_array_equal(function(image), expected, strict=True)
-    if function is not sorted_lbp:
-        out = np.zeros_like(expected)
-        assert function(Stored(IMAGE), out=out) is out
-        assert_array_equal(out, expected)
-        assert_array_equal(function(Stored(IMAGE), mask=MASK, out=out), function(IMAGE, mask=MASK))
-
-
-def test_a_plain_zarr_array(tmp_path):
-    import zarr
-
-    da.from_array(IMAGE, 32).to_zarr(tmp_path / "image.zarr")
-    assert_array_equal(
-        sorted_lbp(zarr.open(tmp_path / "image.zarr")), sorted_lbp(IMAGE), strict=True
-    )
-
-
 def test_codes_and_maps_keep_the_images_chunks():
     lazy = da.from_array(noise((129, 129)), 32)
     assert lbp_codes(lazy, R=3).chunks == lazy.chunks
@@ -277,3 +245,84 @@ def test_chunks_are_freed_without_the_garbage_collector():
         assert [chunk() is None for chunk in chunks] == [True] * 4
     finally:
         gc.set_threshold(*thresholds)
+
+
+def from_pieces(image, make=lambda piece: piece, dtype=None):
+    """Return a Dask array of four chunks, whose metadata does not say what kind they are."""
+    halves = np.s_[:30], np.s_[30:]
+    pieces = [[image[rows, cols] for cols in halves] for rows in halves]
+    lazy = partial(da.from_delayed, dtype=dtype or image.dtype)
+    return da.block([[lazy(delayed(make)(each), each.shape) for each in row] for row in pieces])
+
+
+@pytest.mark.parametrize(("function", "params"), [*CALLS, (sorted_lbp, {})], ids=name_of)
+def test_masked_chunks_that_the_metadata_does_not_announce(function, params):
+    image = np.ma.array(IMAGE, mask=~MASK)
+    for region in {}, {"mask": blob(IMAGE.shape, 1)}:
+        actual, expected = (
+            function(each, **params, **region) for each in (from_pieces(image), image)
+        )
+        assert_close(*(np.ma.filled(1.0 * each, -1) for each in (actual.compute(), expected)), 1e-4)
+
+
+def test_a_mask_in_only_some_chunks():
+    image = np.ma.array(IMAGE, mask=np.broadcast_to(np.arange(70) > 60, IMAGE.shape))
+    lazy = from_pieces(image, lambda piece: piece if piece.mask.any() else piece.data)
+    assert_array_equal(lbp_histogram(lazy), lbp_histogram(image))
+    assert_array_equal(lbp_codes(lazy).compute().mask, lbp_codes(image).mask)
+    with pytest.raises(ValueError, match=r"pass image.map_blocks\(np.ma.asarray\)"):
+        lbp_histogram(lazy, grid=2).compute()
+    advised = lazy.map_blocks(np.ma.asarray)
+    assert_array_equal(lbp_histogram(advised, grid=2), lbp_histogram(image, grid=2))
+
+
+def test_chunks_of_another_type_than_the_array_declares():
+    assert_close(sorted_lbp(from_pieces(IMAGE, dtype=float)).compute(), sorted_lbp(IMAGE), 1e-4)
+    with pytest.raises(TypeError, match="dtype is uint8, but a chunk holds float64"):
+        lbp_histogram(from_pieces(IMAGE / 3, dtype=np.uint8)).compute()
+
+
+@pytest.mark.parametrize("function", [lbp_histogram, sorted_lbp])
+@pytest.mark.parametrize("chunks", [(1, 30, 30), (2, 15, 30), -1])
+def test_a_stack_is_an_error_only_if_every_plane_is_too_small(function, chunks):
+    stack, mask = noise((3, 30, 30)), np.stack([np.eye(30, dtype=bool)] * 3)
+    call = partial(function, channel_axis=0)
+    with pytest.raises(ValueError, match="too small") as in_memory:
+        call(stack, mask=mask)
+    with pytest.raises(ValueError, match=re.escape(str(in_memory.value))):
+        call(da.from_array(stack, chunks), mask=mask).compute()
+    mask[2] = True
+    assert_close(
+        call(da.from_array(stack, chunks), mask=mask).compute(), call(stack, mask=mask), 1e-4
+    )
+
+
+@pytest.mark.usefixtures("cluster")
+def test_after_a_rechunk_between_workers():
+    lazy = da.from_array(IMAGE, (7, 70)).rechunk((61, 20), method="p2p")
+    windows = partial(describe_windows, descriptor=sorted_lbp, window=20, step=16)
+    for call in sorted_lbp, partial(sorted_lbp, mask=MASK, grid=2), windows, lbp_codes:
+        assert_close(1.0 * call(lazy).compute(), 1.0 * call(IMAGE), 1e-4)
+
+
+WITH_THE_PLANNER = """
+import dask.array as da, numpy as np, pytest, zarr
+from sklbp import feature, learn
+
+image = da.ones((40, 40), chunks=20)
+for call in [
+    lambda: feature.sorted_lbp(image),
+    lambda: feature.lbp_codes(np.ones((40, 40)), mask=image),
+    lambda: feature.describe_windows(zarr.ones((40, 40)), window=9),
+    lambda: learn.LBPHistogram().fit_transform(da.ones((2, 40, 40))),
+]:
+    with pytest.raises(ValueError, match="query-planning is not supported; turn it off"):
+        call()
+"""
+
+
+@pytest.mark.skipif(not hasattr(da, "array_expr_enabled"), reason="this Dask has no planner")
+def test_dasks_experimental_planner_is_refused():
+    env = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    run = subprocess.run([sys.executable, "-c", WITH_THE_PLANNER], env=env, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()

@@ -60,6 +60,12 @@ def by_gdal(driver="GTiff", **options):
     return save
 
 
+def scanimage(path):
+    with tifffile.TiffWriter(path) as tiff:
+        for frame in STACK:
+            tiff.write(frame, description="state.configPath=''", metadata=None)
+
+
 PICTURES = {
     **{
         f"colour.{suffix}": by_pillow(RGB)
@@ -95,6 +101,7 @@ STACKS = {
     "imagej one directory.tif": by_tifffile(STACK, "ZYX", imagej=True, truncate=True),
     "ome.tif": by_tifffile(STACK, "ZYX", ome=True),
     "ome zlib.tif": by_tifffile(STACK, "ZYX", ome=True, compression="zlib"),
+    "scanimage.tif": scanimage,
     "pillow.tif": frames(),
     "libtiff.tif": frames(compression="tiff_lzw"),
 }

@@ -41,24 +41,38 @@ class ItemError(Exception):
         self.kind = kind
 
 
+def is_a(value: Any, module: str, name: str) -> bool:
+    """Return whether it is an instance of a module's class, without importing that module."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
 def is_lazy(*arrays: Any) -> bool:
-    """Return whether any is a Dask array, without importing Dask."""
-    dask = sys.modules.get("dask.array.core")
-    return dask is not None and any(isinstance(array, dask.Array) for array in arrays)
+    """Return whether any is a Dask array. Refuse those of Dask's experimental planner."""
+    if found := any(is_a(array, "dask.array", "Array") for array in arrays):
+        check_dask_planner()
+    return found
+
+
+def check_dask_planner() -> None:
+    """Refuse to use Dask's experimental arrays, which cannot be built from a graph of tasks."""
+    if sys.modules["dask"].config.get("array.query-planning", None):
+        raise ValueError(
+            "Dask's experimental setting array.query-planning is not supported; turn it off "
+            "before dask.array is imported"
+        )
 
 
 def is_chunked(*arrays: Any) -> bool:
-    """Return whether any array is stored in chunks (Dask, Zarr, HDF5), and Dask is installed."""
+    """Return whether any array can be read in pieces (Dask, Zarr, HDF5), and Dask is installed."""
     for array in arrays:
-        if type(getattr(array, "chunks", None)) is tuple:
+        if type(getattr(array, "chunks", None)) is tuple or is_a(array, "h5py", "Dataset"):
             return find_spec("dask") is not None
     return False
 
 
 def is_pil(value: Any) -> bool:
     """Return whether it is a PIL image, without importing Pillow."""
-    pillow = sys.modules.get("PIL.Image")
-    return pillow is not None and isinstance(value, pillow.Image)
+    return is_a(value, "PIL.Image", "Image")
 
 
 def real_array(name: str, value: Any) -> Array:
@@ -191,7 +205,7 @@ def as_stack(image: Any, mask: Any, channel_axis: Any, *, ndim: int = 2) -> Plan
 def in_memory(image: Any) -> Any:
     """Load the inputs whose mask or palette `numpy.asarray` would drop, and return others as is.
 
-    These are lists of masked arrays, PIL images and Dask arrays.
+    These are lists of masked arrays, PIL images, netCDF variables and Dask arrays.
     """
     if isinstance(image, list | tuple) and any(map(np.ma.isMaskedArray, image)):
         return np.ma.stack(image)
@@ -199,6 +213,8 @@ def in_memory(image: Any) -> Any:
         from .formats import pixels_of
 
         return pixels_of(image)
+    if is_a(image, "netCDF4", "Variable"):
+        return image[...]
     return image.compute() if is_lazy(image) else image
 
 

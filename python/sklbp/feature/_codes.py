@@ -99,10 +99,10 @@ def lbp_codes(
     if (type(image) is not np.ndarray or mask is not None) and _arrays.is_chunked(image, mask):
         from ._dask._chunks import Source
 
-        source = Source(image, mask, channel_axis)
+        source = Source(image, mask, channel_axis, threads)
         params = {"P": ring.points, "R": ring.radius, "method": method, "mode": mode}
         params |= {"neighborhood": neighborhood, "cval": cval}
-        return source.deliver(_lazy_codes(source, ring.margin, params), out, threads)
+        return source.deliver(_lazy_codes(source, ring.margin, params), out)
 
     planes, inside = _arrays.as_region(image, mask, channel_axis)
     shape, axis = list(planes.shape), None
@@ -147,7 +147,7 @@ def _lazy_codes(source: "Source", margin: int, params: dict[str, Any]) -> Any:
     # Coding one pixel checks the parameters before anything is computed, and gives the result type.
     pixel, mask = (
         np.zeros((1, 1, 1), source.planes.dtype),
-        None if source.mask is None else [[True]],
+        [[True]] if source.is_masked else None,
     )
     meta = lbp_codes(pixel, mask=mask, channel_axis=0, **params)[:0]
     name, cuts, work = new_name("codes"), [stacks, *spatial], partial(_piece_codes, params)

@@ -33,7 +33,7 @@ def read_file(file: IO[bytes]) -> Picture:
     file.seek(0)
     try:
         if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-            return read_tiff(file)
+            return read_tiff(file, head)
         if head.startswith(b"\x93NUMPY"):
             return Picture(np.load(file, allow_pickle=False), None)
         if re.match(rb"P[2356]\s", head):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._values import gray_of
 from ._picture import Picture
 
 #: The colours that `matplotlib.pyplot.imsave` gives False and True by default: the ends of viridis.
@@ -52,7 +53,8 @@ def _from_lossy(pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
     """Recover a mask of two colours from (H, W, channels) pixels with ripples along its outline."""
     if pixels.dtype != np.uint8 or pixels.shape[2] not in (1, 3):
         raise ValueError(_BLURRED)
-    luma = pixels @ np.array([0.299, 0.587, 0.114] if pixels.shape[2] == 3 else [1], np.float32)
+    planes = np.moveaxis(pixels, -1, 0)
+    luma = (gray_of(planes) if len(planes) == 3 else planes)[0].astype(np.float32)
     if luma.min() >= 255 - _DRIFT or luma.max() == 0:
         return luma > 0
     bright = luma > (luma.min() + luma.max()) / 2

@@ -24,9 +24,11 @@ _ATTACHED = ("thumbnail", "label", "macro", "map", "overview")
 _SPACES = {PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.CIELAB: "LAB"}
 
 
-def read_tiff(file: IO[bytes]) -> Picture:
+def read_tiff(file: IO[bytes], head: bytes) -> Picture:
     """Read the full-size image or volume, and skip overviews and thumbnails."""
-    with tifffile.TiffFile(file) as tiff:
+    # In ScanImage's older files, which are not BigTIFF, tifffile would guess where the pages are.
+    flags: dict[str, Any] = {"is_scanimage": False} if b"*" in head[:4] else {}
+    with tifffile.TiffFile(file, **flags) as tiff:
         check_directories(tiff)
         # An OME data set may keep each plane in a separate file. Read only the file that was named.
         if not tiff.pages.is_multipage:

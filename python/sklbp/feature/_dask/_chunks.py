@@ -4,6 +4,7 @@ Each piece has a core, which is the part that its task works on, and a halo of n
 that the task only reads.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise, product
@@ -12,7 +13,8 @@ from uuid import uuid4
 
 import dask.array as da
 import numpy as np
-from dask.array.chunk import getitem
+from dask import threaded
+from dask.array.utils import meta_from_array
 from dask.highlevelgraph import HighLevelGraph
 
 from ..._io import _arrays
@@ -20,6 +22,8 @@ from ..._io._arrays import Array
 
 #: For each axis, the ranges that it is cut into. The first axis is that of the planes.
 Cuts: TypeAlias = Sequence[Sequence[range]]
+#: A store's chunks are read together up to about this many pixels, to keep the graph small.
+_READ_PIXELS = 1 << 22
 
 
 class Piece(NamedTuple):
@@ -37,12 +41,16 @@ class Piece(NamedTuple):
 class Source:
     """An image and its mask as Dask arrays, with the planes on the first axis."""
 
-    def __init__(self, image: Any, mask: Any, channel_axis: Any, ndim: int = 2) -> None:
+    def __init__(
+        self, image: Any, mask: Any, channel_axis: Any, threads: int | None, ndim: int = 2
+    ) -> None:
         #: Whether the caller gave a Dask array, and so expects one.
         self.is_lazy = _arrays.is_lazy(image, mask)
-        self._scheduler = (
-            None if any(hasattr(each, "dims") for each in (image, mask)) else "threads"
-        )
+        _arrays.check_dask_planner()
+        image, mask = map(_unlabelled, (image, mask))
+        # A store may hold an open file, which cannot be sent to a cluster's workers.
+        self._scheduler = None if _arrays.is_lazy(image, mask) else threaded.get
+        self._threads = threads
         name = _arrays.NAMES[ndim]
         image = _as_dask(image, name)
         self.axis = _arrays.check_shape(image.shape, channel_axis, name, ndim)
@@ -53,9 +61,8 @@ class Source:
             _arrays.check_mask_shape(mask.shape, image.shape, self.axis)
             meta = np.empty((0,) * mask.ndim, bool)
             self.mask = self._stacked(mask.map_blocks(_arrays.as_mask, meta=meta), ndim)
-        if np.ma.isMaskedArray(image._meta):
-            visible, self.planes = ~da.ma.getmaskarray(self.planes), da.ma.getdata(self.planes)
-            self.mask = visible if self.mask is None else visible & self.mask
+        #: Whether the chunks are known to have a mask. Dask's metadata may fail to say so.
+        self.is_masked = mask is not None or np.ma.isMaskedArray(meta_from_array(image))
 
     def _stacked(self, array: Any, ndim: int) -> Any:
         return array[None] if array.ndim == ndim else da.moveaxis(array, self.axis, 0)
@@ -69,35 +76,63 @@ class Source:
         """Return the image's own chunks along each axis, without the empty ones."""
         return [[span for span in _ranges(sizes) if span] for sizes in self.planes.chunks]
 
-    def deliver(self, result: Any, out: Any, threads: int | None) -> Any:
+    def compute(self, collection: Any) -> Any:
+        """Compute with Dask's scheduler for a Dask input, and else with this process's threads."""
+        return collection.compute(scheduler=self._scheduler, num_workers=self._threads)
+
+    def has_masked_chunks(self) -> bool:
+        """Return whether there is a mask. Unless that is known, compute a chunk to look at."""
+        if self.is_masked or self._scheduler is not None:
+            return self.is_masked
+        return np.ma.isMaskedArray(self.compute(self.planes.blocks[(0,) * self.planes.ndim]))
+
+    def deliver(self, result: Any, out: Any) -> Any:
         """Return the Dask array `result` as it is if the input was lazy, and computed otherwise."""
         if self.is_lazy and out is not None:
             raise ValueError("out cannot take a lazy result; use the result's store or to_zarr")
         if self.is_lazy:
             return result
         if out is None:
-            return result.compute(scheduler=self._scheduler, num_workers=threads)
+            return self.compute(result)
         # Only this process's threads can write to `out`.
-        local = {"scheduler": "threads", "num_workers": threads}
+        local = {"scheduler": threaded.get, "num_workers": self._threads}
         _arrays.as_output(out, result.shape, result.dtype, ())
         da.store(da.ma.getdata(result), out, lock=False, **local)
-        if not np.ma.isMaskedArray(result._meta):
+        if not np.ma.isMaskedArray(meta_from_array(result)):
             return out
         return np.ma.MaskedArray(out, da.ma.getmaskarray(result).compute(**local), fill_value=0)
 
 
+def _unlabelled(array: Any) -> Any:
+    """Return the array that an xarray object holds."""
+    is_labelled = any(_arrays.is_a(array, "xarray", name) for name in ("DataArray", "Variable"))
+    return array.data if is_labelled else array
+
+
 def _as_dask(array: Any, name: str) -> Any:
-    if hasattr(array, "dims"):
-        array = array.data
-    if _arrays.is_chunked(array) and not _arrays.is_lazy(array):
-        meta = np.empty((0,) * len(array.shape), array.dtype)
-        array = da.from_array(array, array.chunks, name=False, meta=meta)
-    elif not _arrays.is_lazy(array):
-        array = da.from_array(np.asanyarray(_arrays.in_memory(array)), asarray=False, name=False)
+    if not _arrays.is_chunked(array):
+        array = np.asanyarray(_arrays.in_memory(array))
     _arrays.check_real(name, array.dtype)
-    if np.isnan(array.size):
+    if np.isnan(array.shape).any():
         raise ValueError(f"{name} has chunks of unknown size; pass {name}.compute_chunk_sizes()")
+    if isinstance(array, np.ndarray):
+        array = da.from_array(array, asarray=False, name=False)
+    elif not _arrays.is_lazy(array):
+        meta = np.empty((0,) * len(array.shape), array.dtype)
+        array = da.from_array(array, _blocks(array), name=False, meta=meta)
     return array.astype(float) if array.dtype.itemsize > 8 else array
+
+
+def _blocks(store: Any) -> list[int]:
+    """Return the shape of the blocks to read from a store: whole chunks, and nearly square."""
+    # A contiguous HDF5 dataset has no chunks.
+    shape = list(store.chunks or [1] * len(store.shape))
+    while 2 * math.prod(shape) <= _READ_PIXELS:
+        if not (short := [axis for axis, size in enumerate(store.shape) if shape[axis] < size]):
+            break
+        axis = min(reversed(short), key=shape.__getitem__)
+        shape[axis] = min(2 * shape[axis], store.shape[axis])
+    return shape
 
 
 def _ranges(sizes: Sequence[int]) -> list[range]:
@@ -173,8 +208,9 @@ def _overlaps(span: range, sizes: Sequence[int]) -> Iterator[tuple[int, slice]]:
 
 
 def _cut(chunk: Array, slices: tuple[slice, ...]) -> Array:
-    # Dask's function copies a small slice, so that it does not keep the whole chunk in memory.
-    return getitem(chunk, slices)
+    # A view would keep the whole chunk in memory, so a small part is copied.
+    part = chunk[slices]
+    return part.copy() if 2 * part.size <= chunk.size else part
 
 
 def _run(
@@ -188,15 +224,19 @@ def _run(
     remaining = iter(parts)
     pixels, mask = [*(_joined(remaining, shape) for shape in shapes), None][:2]
     assert pixels is not None
-    return work(Piece(pixels, mask, extent, core), *extra)
+    if np.ma.isMaskedArray(pixels):
+        visible = ~np.ma.getmaskarray(pixels)
+        mask = visible if mask is None else visible & mask
+    return work(Piece(np.asarray(pixels), mask, extent, core), *extra)
 
 
 def _joined(parts: Iterator[Array], shape: tuple[int, ...], axis: int = 0) -> Array:
     """Join the next parts, which lie in a grid of this shape, into one array."""
     if axis == len(shape):
-        return np.asarray(next(parts))
+        return next(parts)
     rows = [_joined(parts, shape, axis + 1) for _ in range(shape[axis])]
-    return rows[0] if len(rows) == 1 else np.concatenate(rows, axis)
+    join: Any = np.ma.concatenate if any(map(np.ma.isMaskedArray, rows)) else np.concatenate
+    return rows[0] if len(rows) == 1 else join(rows, axis)
 
 
 def as_array(

@@ -1,15 +1,15 @@
 """Running any descriptor lazily on a Dask image.
 
 A descriptor may need several passes over the image: first to measure statistics, and then to count
-codes. Each pass becomes a layer of tasks, one for each piece of the image. Their results are merged
-and handed to the next pass. Every pass reads the image again, because sharing the chunks between
-passes would keep them all in memory.
+codes. Each pass is a graph with a task for each piece of the image, whose results are merged. The
+passes that measure are computed at the call, one after another, so each reads the chunks afresh and
+none waits in memory. Only the last pass is left lazy.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial, reduce
-from itertools import pairwise, product
+from functools import partial, reduce
+from itertools import accumulate, chain, pairwise, product
 from typing import Any
 
 import dask.array as da
@@ -22,7 +22,6 @@ from ..._io._arrays import Array
 from .._engine import _faults
 from .._engine._descriptor import Descriptor, Recipe
 from ._chunks import Cuts, Piece, Source, as_array, new_name, piece_tasks
-from ._rereading import Rereader
 
 #: Smaller chunks are joined into pieces of about this many pixels, because Dask's overhead for one
 #: task equals the work on about 10,000 pixels.
@@ -35,28 +34,33 @@ def features(recipe: Recipe, source: Source) -> Any:
     """Return the features of each plane, as a Dask array."""
     (stacks, *spatial), name = source.chunks(), new_name("features")
     total = None if source.axis is None else len(source.planes)
-    passes = _Passes(recipe.descriptor, source, has_cells=math.prod(recipe.grid or ()) > 1)
+    passes = _Passes(recipe.descriptor, source)
     results: list[Any]
     if all(len(chunks) == 1 for chunks in spatial):
         # Each chunk holds whole planes, so one task can run all the passes on it.
-        inputs, work = source.arrays, partial(_describe_whole, recipe, total)
-        tasks = piece_tasks(f"whole-{name}", work, inputs, [stacks, *spatial], [0] * len(spatial))
+        cuts, work = [stacks, *spatial], partial(_describe_whole, recipe)
+        tasks = piece_tasks(f"whole-{name}", work, source.arrays, cuts, [0] * len(spatial))
         results = [key for key in tasks if key[0] == f"whole-{name}"]
     else:
-        passes.study()
-        tasks, keys, inputs = passes.reduce(partial(_count, recipe), recipe.plan.halo)
-        finish = [partial(_finish, recipe, planes, total) for planes in stacks]
-        results = list(zip(finish, keys, strict=True))
-    tasks |= {(name, k, *[0] * len(recipe.shape)): task for k, task in enumerate(results)}
-    chunks = [list(map(len, stacks)), *([size] for size in recipe.shape)]
-    result = as_array(name, tasks, inputs, chunks, recipe.as_result(np.empty((0,) * len(chunks))))
+        passes.study(has_cells=math.prod(recipe.grid or ()) > 1)
+        tasks, keys = passes.reduce(partial(_count, recipe), recipe.plan.halo)
+        results = [(partial(_finish, recipe), key) for key in keys]
+    groups = [(planes, [result]) for planes, result in zip(stacks, results, strict=True)]
+    if source.is_masked:
+        # A mask that is too small in every plane is an error, so one task must see all the planes.
+        groups = [(range(len(source.planes)), results)]
+    for index, (planes, parts) in enumerate(groups):
+        tasks[name, index, *[0] * len(recipe.shape)] = partial(_rows, recipe, planes, total), parts
+    chunks = [[len(planes) for planes, _ in groups], *([size] for size in recipe.shape)]
+    meta = recipe.as_result(np.empty((0,) * len(chunks)))
+    result = as_array(name, tasks, source.arrays, chunks, meta)
     return result[0] if total is None else result
 
 
 def windows(descriptor: Descriptor, source: Source, geometry: tuple[int, int, float]) -> Any:
     """Return the features of each window, as a Dask array. `geometry` starts with size and step."""
-    passes = _Passes(descriptor, source, has_cells=True)
-    passes.study()
+    passes = _Passes(descriptor, source)
+    passes.study(has_cells=True)
     (stacks, *spatial), plan, (size, step, _) = source.chunks(), descriptor.plan, geometry
     # Each piece's core starts at its first window centre. Chunks without a centre are dropped.
     centred = [
@@ -66,54 +70,67 @@ def windows(descriptor: Descriptor, source: Source, geometry: tuple[int, int, fl
     # Near an edge a window slides inwards, and may then lie wholly to one side of its centre. So
     # the halo allows for a whole window, and for the margin in which pixels have no codes.
     halo = [size + margin + reach for margin, reach in zip(plan.margins, plan.halo, strict=True)]
-    name, arrays, work = new_name("windows"), passes.read(), partial(_windows, descriptor, geometry)
-    tasks = piece_tasks(name, work, arrays, [stacks, *cores], halo, passes.known.key)
+    name, work = new_name("windows"), partial(_windows, descriptor, geometry)
+    tasks = passes.tasks(name, work, [stacks, *cores], halo)
     chunks = [[len(planes) * plan.bins for planes in stacks]]
     chunks += [[len(core[::step]) for core in axis] for axis in cores]
-    result = as_array(name, tasks, [*arrays, passes.known], chunks, np.empty((0, 0, 0), np.float32))
+    result = as_array(name, tasks, source.arrays, chunks, np.empty((0, 0, 0), np.float32))
     return da.moveaxis(result, 0, -1)
 
 
 class _Passes:
     """Builds the tasks of a descriptor's passes over an image, after checking the image's size."""
 
-    def __init__(self, descriptor: Descriptor, source: Source, *, has_cells: bool) -> None:
-        self._descriptor, self._source, self._reads = descriptor, source, 0
-        sample = np.zeros((1, 1), source.planes.dtype)
-        whole = [(0, size) for size in source.planes.shape[1:]]
-        finds_frames = has_cells and source.mask is not None
-        start = _core.start(descriptor.plan, sample, whole, finds_frames)
-        #: A delayed list that holds, for each plane, the results of the passes so far.
-        self.known = _delayed({}, (partial(list, (start,) * len(source.planes)),), [])
+    def __init__(self, descriptor: Descriptor, source: Source) -> None:
+        self._descriptor, self._source, self._refuses_masks = descriptor, source, False
+        self._start(finds_frames=False)
 
-    @cached_property
-    def _rereader(self) -> Rereader:
-        return Rereader(self._source.arrays)
+    def _start(self, *, finds_frames: bool) -> None:
+        planes = self._source.planes
+        sample, whole = np.zeros((1, 1), planes.dtype), [(0, size) for size in planes.shape[1:]]
+        #: For each plane, the results of the passes so far.
+        self._known = [_core.start(self._descriptor.plan, sample, whole, finds_frames)] * len(
+            planes
+        )
 
-    def read(self) -> list[Any]:
-        """Return the source's arrays, to be computed afresh once any earlier pass has ended."""
-        self._reads += 1
-        return self._source.arrays if self._reads == 1 else self._rereader.after(self.known)
+    def study(self, *, has_cells: bool) -> None:
+        """Compute every pass that comes before the counting pass."""
+        # Cells are laid out in the bounding box of the region, so a mask needs a pass to find it.
+        if has_cells and self._source.has_masked_chunks():
+            self._start(finds_frames=True)
+        else:
+            self._refuses_masks = has_cells
+        plan = self._descriptor.plan
+        while halos := set(map(_core.next_pass, self._known)) - {None}:
+            halo = [reach * any(halos) for reach in plan.halo]
+            tasks, keys = self.reduce(partial(_gather, self._descriptor), halo)
+            tasks[name := new_name("findings")] = list, keys
+            graph = HighLevelGraph.from_collections(name, tasks, self._source.arrays)
+            findings = chain.from_iterable(self._source.compute(Delayed(name, graph)))
+            for plane, found in enumerate(findings):
+                try:
+                    self._known[plane] = _core.learn(plan, self._known[plane], found)
+                except ValueError as error:
+                    where = "" if self._source.axis is None else f"plane {plane}: "
+                    raise ValueError(f"{where}{error}") from None
 
-    def study(self) -> None:
-        """Add the tasks of every pass that comes before the counting pass."""
-        learn = partial(_learn, self._descriptor, self._source.axis is not None)
-        while halos := {_core.next_pass(each) for each in self.known.compute()} - {None}:
-            halo = [reach * any(halos) for reach in self._descriptor.plan.halo]
-            tasks, keys, inputs = self.reduce(partial(_gather, self._descriptor), halo)
-            known = _delayed(tasks, (learn, self.known.key, keys), inputs).compute()
-            self.known = _delayed({}, (partial(list, tuple(known)),), [])
+    def tasks(
+        self, name: str, work: Callable[..., Any], cuts: Cuts, halo: Sequence[int]
+    ) -> dict[Any, Any]:
+        """Return tasks that call `work` with a piece and the results of the passes so far."""
+        work = partial(_checked, work, self._source.planes.dtype, self._refuses_masks)
+        tasks = piece_tasks(name, work, self._source.arrays, cuts, halo, f"known-{name}")
+        return tasks | {f"known-{name}": (partial(list, tuple(self._known)),)}
 
     def reduce(
         self, work: Callable[..., list[bytes]], halo: Sequence[int]
-    ) -> tuple[dict[Any, Any], list[Any], list[Any]]:
+    ) -> tuple[dict[Any, Any], list[Any]]:
         """Return tasks that do `work` on every piece and merge the results.
 
-        The other two results are the key of the merged result for each chunk of planes, and the
-        Dask collections that the tasks depend on.
+        The second result holds the key of the merged result for each chunk of planes.
         """
-        name, arrays, cuts = new_name("piece"), self.read(), _cuts(self._source, halo)
-        tasks, results = piece_tasks(name, work, arrays, cuts, halo, self.known.key), []
+        name, cuts = new_name("piece"), _cuts(self._source, halo)
+        tasks, results = self.tasks(name, work, cuts, halo), []
         indices = list(product(*(range(len(cores)) for cores in cuts[1:])))
         for stack in range(len(cuts[0])):
             keys: list[Any] = [(name, stack, *index) for index in indices]
@@ -123,12 +140,23 @@ class _Passes:
                     keys.append((f"merge-{name}", len(tasks)))
                     tasks[keys[-1]] = (_merge, group)
             results.append(keys[0])
-        return tasks, results, [*arrays, self.known]
+        return tasks, results
 
 
-def _delayed(tasks: dict[Any, Any], last: Any, inputs: list[Any]) -> Delayed:
-    name = new_name("known")
-    return Delayed(name, HighLevelGraph.from_collections(name, {**tasks, name: last}, inputs))
+def _checked(
+    work: Callable[..., Any], dtype: Any, refuses_masks: bool, piece: Piece, known: list[bytes]
+) -> Any:
+    """Call `work`, unless the piece differs from what the passes were planned for."""
+    if refuses_masks and piece.mask is not None and not piece.mask.all():
+        raise ValueError(
+            "only some chunks of the image are masked arrays; pass image.map_blocks(np.ma.asarray)"
+        )
+    if not np.can_cast(piece.pixels.dtype, dtype):
+        raise TypeError(
+            f"the Dask array's dtype is {dtype}, but a chunk holds {piece.pixels.dtype}; give the "
+            "true dtype where the array is made"
+        )
+    return work(piece._replace(pixels=piece.pixels.astype(dtype, copy=False)), known)
 
 
 def _cuts(source: Source, halo: Sequence[int]) -> Cuts:
@@ -173,32 +201,30 @@ def _merge(results: list[list[bytes]]) -> list[bytes]:
     return [reduce(_core.merge, parts) for parts in zip(*results, strict=True)]
 
 
-def _learn(
-    descriptor: Descriptor, is_stack: bool, known: list[bytes], findings: list[list[bytes]]
-) -> list[bytes]:
-    learnt = []
-    for plane, found in enumerate(found for stack in findings for found in stack):
-        try:
-            learnt.append(_core.learn(descriptor.plan, known[plane], found))
-        except ValueError as error:
-            raise ValueError(f"plane {plane}: {error}" if is_stack else str(error)) from None
-    return learnt
-
-
-def _finish(recipe: Recipe, planes: range, total: int | None, tallies: list[bytes]) -> Array:
+def _finish(recipe: Recipe, tallies: list[bytes]) -> tuple[Array, _faults.Faults]:
     rows, faults = zip(*(_core.finish(recipe.plan, tally) for tally in tallies), strict=True)
-    _faults.check(
-        [(at, why, small) for at, each in enumerate(faults) for _, why, small in each],
-        planes,
-        total,
-    )
-    return recipe.as_result(np.stack(rows)).reshape(-1, *recipe.shape)
+    return np.stack(rows), [
+        (at, why, small) for at, each in enumerate(faults) for _, why, small in each
+    ]
 
 
-def _describe_whole(recipe: Recipe, total: int | None, piece: Piece) -> Array:
-    rows, faults = _core.describe(recipe.plan, [(piece.pixels, piece.mask)], recipe.grid or (), 1)
-    _faults.check(faults, piece.core[0], total)
-    return recipe.as_result(rows).reshape(-1, *recipe.shape)
+def _describe_whole(recipe: Recipe, piece: Piece) -> tuple[Array, _faults.Faults]:
+    return _core.describe(recipe.plan, [(piece.pixels, piece.mask)], recipe.grid or (), 1)
+
+
+def _rows(
+    recipe: Recipe, planes: range, total: int | None, parts: list[tuple[Array, _faults.Faults]]
+) -> Array:
+    """Join the features of these planes, and raise an error for their faults."""
+    rows = [recipe.as_result(features).reshape(-1, *recipe.shape) for features, _ in parts]
+    starts = accumulate(map(len, rows), initial=0)
+    faults = [
+        (start + at, why, small)
+        for start, (_, found) in zip(starts, parts, strict=False)
+        for at, why, small in found
+    ]
+    _faults.check(faults, planes, total)
+    return np.concatenate(rows)
 
 
 def _windows(

@@ -11,7 +11,7 @@ def check(faults: Faults, planes: range, total: int | None) -> None:
     """Raise the first fault in these planes of a stack of `total` (None for a single image).
 
     A plane whose region is too small gets NaN features, as an empty cell of a grid does. That is an
-    error only if `faults` covers every plane, which it cannot if Dask has split the stack.
+    error only if `faults` covers every plane of the stack.
     """
     for index, message, too_small in faults:
         if total is None:
