@@ -56,15 +56,17 @@ def test_any_shape_and_type(model, image):
     assert_allclose(lazy, whole, atol=1e-4)
 
 
-@pytest.mark.parametrize("form", ["tuple", "masked"])
+@pytest.mark.parametrize("form", ["tuple", "masked", "unannounced"])
 def test_a_mask_applies(model, form):
     image, rows, cols = UNEVEN[:120], ROWS[:120], COLS[:120]
     # The middle block is empty but for one pixel.
     mask = (np.hypot(rows - 61, cols - 90) < 55) | ((rows > 20) & (cols > 850))
     mask[50, 500] = True
     item = da.from_array(image, 125), mask
-    if form == "masked":
+    if form != "tuple":
         item = da.ma.masked_array(item[0], ~mask)
+    if form == "unannounced":
+        item = item.map_blocks(lambda chunk: chunk, meta=image[:0, :0])
     found, whole = map_of(model, item).compute(), map_of(model, (image, mask))
     assert_array_equal(np.isnan(found), np.isnan(whole))
     # Windows slide inwards at the bounding box of the region, which each block has for itself.
@@ -81,7 +83,8 @@ def test_only_a_sample_and_the_wanted_blocks_are_read(model):
     meta = np.empty((0, 0), np.uint8)
     huge = da.map_blocks(chunk, chunks=((320,) * 20,) * 2, meta=meta)
     lazy = map_of(model, huge)
-    assert len(read) <= 16
+    # One chunk for each patch, and the first to see whether the chunks are masked.
+    assert len(read) <= 16 + 1
     read.clear()
     assert np.isfinite(lazy[3300:3310, 3300:3310].compute()).all()
     assert len(read) == 9

@@ -99,7 +99,7 @@ def lbp_codes(
     if (type(image) is not np.ndarray or mask is not None) and _arrays.is_chunked(image, mask):
         from ._dask._chunks import Source
 
-        source = Source(image, mask, channel_axis, threads)
+        source = Source(image, mask, channel_axis, threads=threads)
         params = {"P": ring.points, "R": ring.radius, "method": method, "mode": mode}
         params |= {"neighborhood": neighborhood, "cval": cval}
         return source.deliver(_lazy_codes(source, ring.margin, params), out)

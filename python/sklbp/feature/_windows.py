@@ -153,7 +153,7 @@ def _slide(
     if _arrays.is_chunked(image, mask):
         from ._dask import _chunks, _passes
 
-        source = _chunks.Source(image, mask, channel_axis, threads)
+        source = _chunks.Source(image, mask, channel_axis, threads=threads)
         return source.deliver(_passes.windows(descriptor, source, geometry), out)
     stack = _arrays.as_region(image, mask, channel_axis)
     *planes, rows, cols = stack[0].shape

@@ -42,7 +42,7 @@ class Source:
     """An image and its mask as Dask arrays, with the planes on the first axis."""
 
     def __init__(
-        self, image: Any, mask: Any, channel_axis: Any, threads: int | None, ndim: int = 2
+        self, image: Any, mask: Any, channel_axis: Any, ndim: int = 2, threads: int | None = None
     ) -> None:
         #: Whether the caller gave a Dask array, and so expects one.
         self.is_lazy = _arrays.is_lazy(image, mask)

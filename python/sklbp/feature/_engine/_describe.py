@@ -20,7 +20,7 @@ def describe(
     if (type(image) is not np.ndarray or mask is not None) and _arrays.is_chunked(image, mask):
         from .._dask import _chunks, _passes
 
-        source = _chunks.Source(image, mask, channel_axis, threads, ndim)
+        source = _chunks.Source(image, mask, channel_axis, ndim, threads)
         return source.deliver(_passes.features(recipe.checked(), source), None)
     stack = _arrays.as_region(image, mask, channel_axis, ndim=ndim)
     features, faults = _core.describe(descriptor.plan, [stack], recipe.grid or (), threads)

@@ -24,12 +24,17 @@ CHUNK, _ALIGNMENT = 2048, 16
 
 
 def lazy_planes(image: Any, mask: Any, channel_axis: int | None) -> Planes:
-    """Return an item's pixels and region as Dask arrays, without reading any."""
+    """Return an item's pixels and region as Dask arrays. At most one chunk is read."""
     try:
         source = Source(image, mask, unnamed_axis(image.shape, channel_axis, 2))
     except (ValueError, TypeError) as error:
         raise ItemError(str(error), type(error)) from error
-    return Planes(source.planes, None if source.mask is None else source.mask.all(axis=0))
+    if not source.has_masked_chunks():
+        return Planes(source.planes)
+    inside = ~da.ma.getmaskarray(source.planes).any(axis=0)
+    if source.mask is not None:
+        inside &= source.mask.all(axis=0)
+    return Planes(da.ma.getdata(source.planes), inside)
 
 
 def lazy_map(
