@@ -1,19 +1,22 @@
 """Measure the segmenter, or a forest on ilastik's features, and print Markdown tables.
 
-The folder of databases holds segmentation/ and brodatz/, as docs/segmenter.md describes.
+The folder of databases holds segmentation/, as docs/segmenter.md describes.
 """
 
 import argparse
+import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
+from scipy import ndimage, spatial
 from threadpoolctl import threadpool_limits
 
 from segmentation_peer import Forest
 from sklbp.learn import TextureSegmenter
+from timing import Case, photo
 
 #: Changes to the test images alone. Their results are rounded to 8 bits again.
 DRIFTS = {
@@ -114,9 +117,79 @@ def outex(make, root):
         report(f"outex: points lost to {drift}", clean - own)
 
 
+def grains(width, seed):
+    """Return noisy grains with dark boundaries of this width, and the boundaries' labels."""
+    rng = np.random.default_rng(seed)
+    grain = spatial.KDTree(rng.uniform(0, 256, (40, 2))).query(np.dstack(np.mgrid[:256, :256]))[1]
+    is_line = ndimage.morphological_gradient(grain, width + 1) > 0
+    image = rng.normal(150, 8, 40)[grain] - 50 * is_line
+    return image, 1 + is_line
+
+
+def drawings(make, _):
+    """Report on drawn images: thin lines, and phases that differ in brightness alone."""
+    rng = np.random.default_rng(0)
+
+    def noisy(image, sigma):
+        return as_bytes(rng.normal(image, sigma))
+
+    for width in 1, 2:
+        (image, labels), (new, truth) = grains(width, 2), grains(width, 3)
+        for sigma in 10, 15:
+            found = make().fit([noisy(image, sigma)], [labels]).predict([noisy(new, sigma)])
+            report(f"lines of {width}, 50 levels deep, in noise of {sigma}", ious(truth, found)[1:])
+    y, x = np.mgrid[:256, :256]
+    layouts = {
+        "half": x >= 128,
+        "3% as a corner": (y < 44) & (x < 44),
+        "3% as a band": x < 8,
+        "3% as nine discs": np.hypot(y % 85 - 42, x % 85 - 42) < 8.4,
+    }
+    for name, is_bright in layouts.items():
+        right = []
+        for gap in 20, 60:
+            model = make().fit([noisy(100 + gap * is_bright, 10)], [1 + is_bright])
+            found = model.predict([noisy(np.full((96, 96), 100 + gap * k), 10) for k in (0, 1)])
+            right += [100 * np.mean(each == label) for label, each in enumerate(found, 1)]
+        report(f"% right in a tile of one phase, where the bright one was {name}", right)
+
+
+def speed(make, root):
+    """Report the milliseconds for 512x512 pixels, taking turns with the forest."""
+    for name in "super2/train", "outex":
+        X, y = (load(root / "segmentation" / name / kind)[:1] for kind in ("images", "strokes"))
+        models = make(), Forest()
+        for method, arguments in ("fit", (X, y)), ("predict", (X,)):
+            calls = (partial(getattr(model, method), *arguments) for model in models)
+            own, peer = Case("", "", *calls, 1_000_000).times(3)
+            print(f"| {name}: `{method}` | {own:.0f} against {peer:.0f}: {peer / own:.1f} times |")
+
+
+def slide(make, _, side=30_000):
+    """Label a Zarr image into another, on every core. Run this alone, on Linux, for its memory."""
+    import resource
+
+    import zarr
+
+    tile, strokes = photo(1024), np.zeros((1024, 1024), np.uint8)
+    strokes[100::400, 50:400], strokes[100::400, 600:900] = 1, 2
+    with tempfile.TemporaryDirectory() as folder:
+        image = zarr.open(f"{folder}/image", shape=(side, side), chunks=tile.shape, dtype="u1")
+        for top in range(0, side, len(tile)):
+            image[top : top + len(tile)] = np.tile(tile, side // len(tile) + 1)[: side - top, :side]
+        model, start = make().fit([tile], [strokes]), time.process_time()
+        model.predict([image])[0].to_zarr(f"{folder}/labels")
+        report("slide: seconds of CPU", [time.process_time() - start])
+        report("slide: the process's peak MB", [resource.getrusage(0).ru_maxrss / 1024])
+        # The image repeats, so this part has the whole's exposure. Its middle spans nine chunks.
+        part, middle = np.s_[4096:7168, 4096:7168], np.s_[512:-512, 512:-512]
+        is_same = model.predict([image[part]])[0] == zarr.open(f"{folder}/labels")[part]
+        report("slide: pixels that differ from a part's in memory", [np.sum(~is_same[middle])])
+
+
 if __name__ == "__main__":
     suites = {name: partial(micrographs, name) for name in ("super2", "ebc2")}
-    suites |= {suite.__name__: suite for suite in [outex]}
+    suites |= {suite.__name__: suite for suite in (outex, drawings, speed, slide)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, help="the folder of databases")
     parser.add_argument("suites", nargs="+", choices=suites)

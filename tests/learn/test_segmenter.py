@@ -71,7 +71,7 @@ def test_probabilities_labels_and_score_agree(segmenter):
 def test_tiles_agree_with_the_whole(segmenter, monkeypatch):
     (whole,) = segmenter.predict_proba([MOSAIC[:, :241]])
     monkeypatch.setattr("sklbp.learn._maps._tiles.TILE", 64)
-    monkeypatch.setattr("sklbp.learn._maps.segmenter._segmenter.FINE_TILE", 48)
+    monkeypatch.setattr("sklbp.learn._maps.segmenter._model.FINE_TILE", 48)
     assert_allclose(segmenter.predict_proba([MOSAIC[:, :241]])[0], whole, atol=1e-4)
     assert TextureSegmenter().fit([MOSAIC], [STROKES]).score([MOSAIC], [TRUTH]) > 0.94
 
@@ -101,8 +101,7 @@ def test_labels_as_they_are_saved(segmenter, tmp_path, form):
         ([STROKES * 0], "at least 2 classes, got none"),
         ([STROKES / 2], "whole numbers from 1, and 0 for unlabelled, got 0.5"),
         ([STROKES - np.int8(1)], "got -1"),
-        ([COLS], "at most 64 classes"),
-        ([np.eye(4, 3)[STROKES]], "its labels are colours"),
+        ([COLS // 3], "at most 64 classes"),
         ([STROKES] * 2, "for each of the 1 items of X, got 2"),
         (STROKES, r"pass \[labels\]"),
         ([1], "labels must have the image's shape"),

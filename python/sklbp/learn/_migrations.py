@@ -83,3 +83,31 @@ def _store_the_scale(state: State) -> None:
         byte_gain = 1.0 if dtype == "uint8" else None
         reference["scale"] = {"dtype": dtype, "white": white, "byte_gain": byte_gain}
         reference["channels"] = len(reference["units"]["centers"])
+
+
+@_step(3, "TextureSegmenter")
+def _store_the_segmenters_recipe(state: State) -> None:
+    if not (model := state.get("model_")):
+        return
+    channels, count = state["reference_"]["channels"], len(state["classes_"])
+    view = {"radii": (1, 2, 4, 8), "differences": False, "patterns": True, "color": True}
+    linear, network = model["linear"], model["network"]
+    # The coarse maps are the level, which is the first feature, and every score but the first.
+    projection = np.hstack([np.eye(len(linear["mean"]), 1, dtype="f4"), linear["weights"][:, 1:]])
+    # The context was the level under three blurs, and then the scores under four. It is now each
+    # map under the first blur, and so on. The unblurred level is new, and gets zeros.
+    own = len(network["mean"]) - 3 - 4 * (count - 1)
+    levels, scores = np.r_[-1, own : own + 3], own + 3 + np.arange(4 * (count - 1)).reshape(4, -1)
+    order = np.r_[:own, np.column_stack([levels, scores]).ravel()]
+    for name in "mean", "first":
+        network[name] = np.concatenate([network[name], 0 * network[name][:1]])[order]
+    model.update(
+        coarse_view=view | {"window": 16, "step": 8},
+        fine_view=view | {"window": 3, "step": 2, "radii": (2, 4, 8), "patterns": False},
+        line_radii=(),
+        blurs=(0.0, 1.5, 4.0, 10.0),
+        groups=[{"channels": [*range(channels)], "units": state["reference_"].pop("units")}],
+        brightness=np.outer([-np.inf, np.inf], np.ones(channels)),
+        linear=[{"mean": linear["mean"], "projection": projection}],
+    )
+    state["colors_"] = None

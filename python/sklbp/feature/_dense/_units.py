@@ -35,6 +35,11 @@ class Sample(NamedTuple):
     pixels: Array
     patches: list[Planes]
 
+    def channel(self, index: int) -> "Sample":
+        """Return the sample of one channel."""
+        patches = [Planes(pixels[[index]], inside) for pixels, inside in self.patches]
+        return Sample(self.pixels[[index]], patches)
+
 
 def sample_of(
     region: Planes, convert: Callable[[Array], Array] = np.asarray, widest: int = 8

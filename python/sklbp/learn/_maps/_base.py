@@ -40,6 +40,11 @@ class MapEstimator(Estimator):
 
     def _reference(self, reader: Reader) -> dict[str, Any]:
         """Return what is typical of the training images, in the form in which it is stored."""
+        reference, samples = self._previews(reader)
+        return reference | {"units": units_of(samples, RADII)._asdict()}
+
+    def _previews(self, reader: Reader) -> tuple[dict[str, Any], list[Sample]]:
+        """Return the reference without its units, and the samples that those are measured on."""
         scale, channels = reader.survey()
         if scale is None:
             raise ValueError("no item of X could be read, so there is nothing to learn from")
@@ -52,7 +57,7 @@ class MapEstimator(Estimator):
         found = reader.each(sample, shuffled(len(reader)), threads=1, quiet=True)
         if not (samples := [each for _, each in islice(found, _SAMPLED)]):
             raise ValueError("no item of X is large enough, so there is nothing to learn from")
-        return reference | {"units": units_of(samples, RADII)._asdict()}
+        return reference, samples
 
     def _maps(
         self, X: Any, work: Callable[[TiledImage], Array], blank: Array, reach: int

@@ -19,8 +19,8 @@ from ...feature._dask._chunks import Source
 from ._tiles import TiledImage
 
 #: The side of a map's chunks, and what their overlap is rounded up to. Both are multiples of every
-#: step, so that a block's cells are those of the whole image.
-CHUNK, _ALIGNMENT = 2048, 16
+#: step, so that a block's cells are those of the whole image. Dask holds a few rows of chunks.
+CHUNK, _ALIGNMENT = 1024, 16
 
 
 def lazy_planes(image: Any, mask: Any, channel_axis: int | None) -> Planes:

@@ -103,6 +103,11 @@ class TiledImage:
 
     def features(self, view: View, units: Units, cells: Box) -> Array:
         """Return the features of some cells, reading only the pixels that they depend on."""
+        region, own = self.around(view, cells)
+        return view.of(region, units)[own]
+
+    def around(self, view: View, cells: Box) -> tuple[Planes, Box]:
+        """Return the pixels that some cells' features depend on, and those cells' box there."""
         # A window at the edge slides inwards, and so reaches further on its other side.
         halo = -(-(view.reach + view.window // 2) // view.step)
         starts = [max(part.start - halo, 0) for part in cells]
@@ -110,9 +115,8 @@ class TiledImage:
             slice(start * view.step, (part.stop + halo) * view.step)
             for start, part in zip(starts, cells, strict=True)
         )
-        features = view.of(self.region((rows, cols)), units)
         top, left = starts
-        return features[
+        return self.region((rows, cols)), np.s_[
             cells[0].start - top : cells[0].stop - top, cells[1].start - left : cells[1].stop - left
         ]
 
@@ -220,6 +224,8 @@ def enlarged(maps: Array, factor: int, box: Box) -> Array:
 
     Past the last cell they stay constant.
     """
+    if factor == 1:
+        return maps[..., *box]
     spans = [np.arange(part.start // factor, (part.stop - 1) // factor + 2) for part in box]
     maps = maps[..., spans[0][0] : spans[0][-1] + 1, :].take(spans[1], -1, mode="clip")
     maps = maps.take(spans[0] - spans[0][0], -2, mode="clip")

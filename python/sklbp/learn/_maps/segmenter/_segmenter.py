@@ -1,34 +1,37 @@
 """Labelling each pixel, from a few strokes or from full labels."""
 
+import warnings
+from collections import Counter
 from collections.abc import Callable
-from copy import copy
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from ...._io import _items
-from ...._io._arrays import Array
+from ...._io._arrays import Array, ItemError
 from ...._io._reader import Reader
 from ...._io._workers import one_blas_thread
-from .._base import MapEstimator, each_image, units_in
-from .._tiles import Box, TiledImage, enlarged
+from ....feature._dense._multiscale import RADII
+from ....feature._dense._units import units_of
+from .._base import MapEstimator, each_image
+from .._tiles import Box, TiledImage
 from . import _label_images
-from ._network import Network
-from ._stages import COARSE, FINE, FINE_TILE, Linear, context_of, fine_inputs
-from ._training import TrainingSet
-
-_MOST_CLASSES = 64
+from ._features import Group
+from ._model import Model
+from ._network import softmax
+from ._training import train
+from ._training_set import TrainingSet
 
 
 class TextureSegmenter(MapEstimator):
     """Give each pixel a class, after seeing a few strokes on each, or full labels.
 
     It tells areas apart by their pattern, orientation, contrast, brightness and colour, and also
-    finds objects of a few pixels. From strokes it teaches itself: it extends each over the area
-    that looks like it, and learns again. The same input always gives the same model.
+    finds small objects and lines of one pixel. From strokes it teaches itself: it labels the pixels
+    that it is sure of, and learns again. New images may differ in exposure, focus and noise. The
+    same input always gives the same model.
 
     Parameters
     ----------
@@ -41,7 +44,7 @@ class TextureSegmenter(MapEstimator):
         With 'nan', an item that cannot be read, is too small or has bad labels brings a warning.
         `fit` and `score` leave it out, and the other methods give None for it.
     n_jobs : int, optional
-        The number of threads: all cores by default, up to 4. It never changes the result.
+        The number of threads: all cores by default. It never changes the result.
     verbose : bool, optional
         Whether to show progress bars.
 
@@ -49,8 +52,10 @@ class TextureSegmenter(MapEstimator):
     ----------
     classes_ : ndarray
         The labels other than 0, in ascending order, in the smallest type that holds them.
+    colors_ : (classes, 3) ndarray of uint8, or None
+        Each class's RGB colour, if the labels were colours. The classes are then 1, 2 and so on.
     reference_, model_ : dict
-        The training images' units, and the fitted arrays.
+        The training images' scale, and the recipe with its fitted arrays.
 
     Examples
     --------
@@ -90,7 +95,8 @@ class TextureSegmenter(MapEstimator):
             (image, mask) tuple of arrays or paths.
         y : sequence, or (N, H, W) array
             For each item a label image of its shape, or the path of one. Labels are whole numbers
-            from 1, and 0 is unlabelled. There must be from 2 to 64 classes in all.
+            from 1, and 0 is unlabelled. Or they are flat colours on a transparent, black or white
+            RGB or RGBA layer. There must be from 2 to 64 classes in all.
 
         Returns
         -------
@@ -99,70 +105,48 @@ class TextureSegmenter(MapEstimator):
         """
         reader = Reader(X, self)
         y = _label_images.as_sequence(y, len(reader))
-        reference = self._reference(reader)
+        reference, samples = self._previews(reader)
 
-        def labels_of(image: TiledImage) -> Array:
+        def read(image: TiledImage) -> Array:
             return _label_images.read(y[image.index], image, self.loader)
 
-        def count(image: TiledImage) -> tuple[dict[int, int], int]:
-            return _label_images.counts_of(labels_of(image), image), image.size
+        def census_of(image: TiledImage) -> _label_images.Census:
+            return _label_images.census_of(read(image), image)
 
-        found = {
-            index: each
-            for index, each in each_image(reader, reference, count, title="checking")
-            if each[0]
-        }
-        classes = _classes(sorted({label for counts, _ in found.values() for label in counts}))
-        sizes = np.array(
-            [
-                sum(counts.get(label, 0) for counts, _ in found.values())
-                for label in classes.tolist()
-            ]
-        )
+        checked = each_image(reader, reference, census_of, title="checking")
+        found = {index: census for index, census in checked if any(census.counts)}
+        counts = sum((census.counts for census in found.values()), Counter[int]())
+        values = sorted(counts.keys() - {0})
+        classes, colors = _label_images.classes_of(values)
+        if complete := [index for index, census in found.items() if census.is_complete]:
+            warnings.warn(
+                f"the labels of item {complete[0]} look complete, but 0 means unlabelled (as does "
+                "the background of a colour layer), and is never predicted; if it is a class, pass "
+                "labels + 1",
+                stacklevel=2,
+            )
+
+        def labels_of(image: TiledImage) -> Callable[[Box], Array]:
+            own = partial(_label_images.within, read(image), image)
+            return lambda box: np.searchsorted(values, own(box), "right")
 
         def each(work: Callable[[TiledImage], Any]) -> dict[int, Any]:
             return dict(each_image(reader, reference, work, list(found), "learning"))
 
-        pixels = sum(size for _, size in found.values())
-        training_set = TrainingSet(each, labels_of, units_in(reference), classes, sizes, pixels)
+        groups = [
+            Group([k], units_of([sample.channel(k) for sample in samples], RADII))
+            for k in range(reference["channels"])
+        ]
+        sizes = np.array([counts[value] for value in [0, *values]])
         with one_blas_thread():
-            linear, network = training_set.learn()
-        self.model_ = {"linear": linear._asdict(), "network": network._asdict()}
-        self.reference_, self.classes_ = reference, classes
+            self.model_ = train(TrainingSet(each, labels_of, groups, sizes))._asdict()
+        self.reference_, self.classes_, self.colors_ = reference, classes, colors
         return self
 
-    def _painted(self, image: TiledImage, finish: Callable[[Array], Array], blank: Array) -> Array:
-        """Return an image of `finish` of the pixels' (classes, rows, cols) logits."""
-        units, linear = units_in(self.reference_), Linear(**self.model_["linear"])
-        network = Network(**self.model_["network"])
-        coarse = image.map(
-            COARSE.step, lambda cells: linear.apply(image.features(COARSE, units, cells))
-        )
-        context = context_of(coarse, image)
-
-        def of_tile(box: Box) -> Array:
-            rows, cols = (
-                slice(part.start // FINE.step, min(part.stop + 1, side - 1) // FINE.step + 1)
-                for part, side in zip(box, image.shape, strict=True)
-            )
-            inputs = fine_inputs(image, units, context, (rows, cols))
-            logits = network.logits(inputs.reshape(-1, inputs.shape[2])).reshape(
-                -1, *inputs.shape[:2]
-            )
-            own = np.s_[0 : box[0].stop - box[0].start, 0 : box[1].stop - box[1].start]
-            return finish(enlarged(logits, FINE.step, own))
-
-        return image.paint(of_tile, blank, FINE_TILE)
-
-    def _labels(self, image: TiledImage) -> Array:
-        def best(logits: Array) -> Array:
-            # `argmax` is slow over so short an axis.
-            most, labels = logits.max(axis=0), np.zeros(logits.shape[1:], self.classes_.dtype)
-            for label, own in zip(self.classes_, logits, strict=True):
-                np.maximum(labels, (own == most) * label, out=labels)
-            return labels
-
-        return self._painted(image, best, np.zeros((), self.classes_.dtype))
+    def _labeller(self) -> tuple[Callable[[TiledImage], Array], Array]:
+        """Return the function that labels an image, and the label outside its region."""
+        blank = np.zeros((), self.classes_.dtype)
+        return partial(Model(**self.model_).paint, partial(_best, self.classes_), blank), blank
 
     def predict(self, X: Any) -> list[Array]:
         """Label each pixel.
@@ -170,44 +154,41 @@ class TextureSegmenter(MapEstimator):
         Parameters
         ----------
         X : sequence or array
-            Items, as `fit` takes them: the training images, or new ones.
+            Items, as `fit` takes them: the training images, or new ones. An image that is stored
+            in chunks, such as a Dask or Zarr array, is never loaded whole.
 
         Returns
         -------
         list of (H, W) ndarray
-            A label image for each item, with 0 outside its mask.
+            A label image for each item, with 0 outside its mask. That of an image in chunks is a
+            Dask array, to be computed or stored.
         """
         check_is_fitted(self, "model_")
-        return self._maps(X, copy(self)._labels, np.zeros((), self.classes_.dtype), 288)
+        return self._maps(X, *self._labeller(), Model(**self.model_).reach)
 
     def predict_proba(self, X: Any) -> list[Array]:
         """Return each item's (H, W, classes) float32 probabilities, with NaN outside its mask."""
         check_is_fitted(self, "model_")
-        blank = np.full(len(self.classes_), np.nan, np.float32)
-
-        def probabilities(logits: Array) -> Array:
-            return np.moveaxis(softmax(logits, axis=0), 0, 2)
-
-        work = partial(copy(self)._painted, finish=probabilities, blank=blank)
-        return self._maps(X, work, blank, 288)
+        model, blank = Model(**self.model_), np.full(len(self.classes_), np.nan, np.float32)
+        return self._maps(X, partial(model.paint, _probabilities, blank), blank, model.reach)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the share of the labelled pixels that `predict` gets right."""
         check_is_fitted(self, "model_")
-        reader = Reader(X, self)
+        reader, (label, _) = Reader(X, self), self._labeller()
         y = _label_images.as_sequence(y, len(reader))
 
         def tally(image: TiledImage) -> tuple[int, int]:
             labels = _label_images.read(y[image.index], image, self.loader)
-            total, found = (
-                sum(_label_images.counts_of(labels, image).values()),
-                self._labels(image)[image.box],
-            )
+            counts = _label_images.census_of(labels, image).counts
+            if self.colors_ is None and _label_images.is_color(max(counts)):
+                raise ItemError("its labels are colours, and the training labels were numbers")
+            labels, found = _label_images.in_classes(labels, self.colors_), label(image)[image.box]
             right = sum(
                 np.count_nonzero((found[tile] == labels[tile]) & (found[tile] > 0))
                 for tile in image.tiles(1)
             )
-            return int(right), total
+            return int(right), image.size - counts[0]
 
         tallies = [each for _, each in each_image(reader, self.reference_, tally)]
         if not (total := sum(total for _, total in tallies)):
@@ -215,16 +196,13 @@ class TextureSegmenter(MapEstimator):
         return sum(right for right, _ in tallies) / total
 
 
-def _classes(labels: list[int]) -> Array:
-    if len(labels) < 2:
-        raise ValueError(
-            f"y must have at least 2 classes, got {f'only {labels[0]}' if labels else 'none'}. "
-            "0 means unlabelled, so the background needs a label too: for a binary mask, pass "
-            "1 + (mask > 0)"
-        )
-    if len(labels) > _MOST_CLASSES:
-        raise ValueError(
-            f"y must have at most {_MOST_CLASSES} classes, got {len(labels)}; give all objects of "
-            "a kind one label, and draw or resize labels without smoothing"
-        )
-    return np.array(labels, np.min_scalar_type(labels[-1]))
+def _best(classes: Array, logits: Array) -> Array:
+    # `argmax` is slow over so short an axis.
+    most, labels = logits.max(axis=0), np.zeros(logits.shape[1:], classes.dtype)
+    for label, own in zip(classes, logits, strict=True):
+        np.maximum(labels, (own == most) * label, out=labels)
+    return labels
+
+
+def _probabilities(logits: Array) -> Array:
+    return np.moveaxis(softmax(logits), 0, 2)
