@@ -110,7 +110,9 @@ class TiledImage:
         """Return the pixels that some cells' features depend on, and those cells' box there."""
         # A window at the edge slides inwards, and so reaches further on its other side.
         halo = -(-(view.reach + view.window // 2) // view.step)
-        starts = [max(part.start - halo, 0) for part in cells]
+        # The last window of all is moved by a ring's radius too.
+        last = np.subtract(self.shape, view.reach + view.window + max(view.radii)) // view.step
+        starts = np.minimum([part.start - halo for part in cells], last).clip(0).tolist()
         rows, cols = (
             slice(start * view.step, (part.stop + halo) * view.step)
             for start, part in zip(starts, cells, strict=True)

@@ -70,9 +70,11 @@ class Network(NamedTuple):
 
     def logits(self, rows: Array) -> Array:
         """Return the (classes, rows) values whose softmax is the probabilities."""
-        hidden = projected(rows, self.mean, self.first)
-        hidden += self.first_bias
-        return self.second @ np.maximum(hidden, 0, out=hidden).T + self.second_bias
+        hidden, bias = projected(rows, self.mean, self.first).T, self.first_bias[:, None]
+        # The first bias is added after the second map, where there are fewer values.
+        logits = self.second @ np.maximum(hidden, -bias, out=hidden)
+        logits += self.second @ bias + self.second_bias
+        return logits
 
 
 def softmax(logits: Array) -> Array:
