@@ -8,7 +8,7 @@ from sklbp.feature._engine import _descriptor
 
 METHODS = ["default", "ror", "uniform", "nri_uniform"]
 #: Every descriptor of images, so that a new one is held to the shared tests at once.
-DESCRIPTORS = [function for function, kind in _descriptor.DESCRIPTORS.items() if kind.ndim == 2]
+DESCRIPTORS = [each for each in _descriptor.DESCRIPTORS if _descriptor.ndim_of(each) == 2]
 
 
 def name_of(value):

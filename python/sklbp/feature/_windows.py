@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from .. import _checks, _core, _docstrings
 from .._io import _arrays
 from .._io._arrays import Array
-from ._descriptors._lbp_histogram import Histogram, lbp_histogram
+from ._descriptors._lbp_histogram import histogram, lbp_histogram
 from ._engine import _rings
-from ._engine._descriptor import Descriptor, local_features
+from ._engine._descriptor import Descriptor, built, local_features
 
 #: The core keeps the counts of each column of a window in 16 bits, which limits the window's side.
 _LARGEST_WINDOW = 2**15 - 1
@@ -132,7 +132,7 @@ def lbp_window_histograms(
     >>> lbp_window_histograms(brick(), R=(1, 2), window=31, step=4).shape
     (128, 128, 28)
     """
-    descriptor = Histogram.of(P, R, method, "circle", True)
+    descriptor = built(histogram, P, R, method, "circle", True)
     return _slide(descriptor, image, window, step, min_valid, mask, channel_axis, out, workers)
 
 

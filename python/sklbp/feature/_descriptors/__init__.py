@@ -1,4 +1,4 @@
-"""A file for each descriptor: the class that holds its parameters, and its public function."""
+"""A file for each descriptor: the function that checks its parameters, and its public function."""
 
 from ._adjacent_cooccurrence_lbp import adjacent_cooccurrence_lbp
 from ._cgri_lbp import cgri_lbp

@@ -1,7 +1,7 @@
 """Co-occurrences of adjacent LBPs: CoALBP and RIC-LBP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,30 +9,21 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Adjacent(Descriptor):
-    """The parameters of `adjacent_cooccurrence_lbp`."""
-
-    R: int | Sequence[int] = (1, 2, 4)
-    distance: int | Sequence[int] | None = None
-    neighborhood: str = "plus"
-    rotation_invariant: bool = False
-
-    def make_plan(self) -> _core.Plan:
-        settings, most = [], _rings.LARGEST_RADIUS
-        for R, distance in _rings.broadcast(R=self.R, distance=self.distance):
-            radius = _checks.whole("R", R, 1, most)
-            step = 2 * radius if distance is None else distance
-            settings.append((radius, _checks.whole("distance", step, 1, 2 * most)))
-        cross = _checks.option("neighborhood", self.neighborhood, ("plus", "cross")) == "cross"
-        invariant = _checks.flag("rotation_invariant", self.rotation_invariant)
-        return _core.Plan.adjacent(settings, cross, invariant)
+def _descriptor(R: Any, distance: Any, neighborhood: Any, rotation_invariant: Any) -> Descriptor:
+    settings, most = [], _rings.LARGEST_RADIUS
+    for given, apart in _rings.broadcast(R=R, distance=distance):
+        radius = _checks.whole("R", given, 1, most)
+        step = 2 * radius if apart is None else apart
+        settings.append((radius, _checks.whole("distance", step, 1, 2 * most)))
+    cross = _checks.option("neighborhood", neighborhood, ("plus", "cross")) == "cross"
+    invariant = _checks.flag("rotation_invariant", rotation_invariant)
+    return Descriptor(_core.Plan.adjacent(settings, cross, invariant))
 
 
-@descriptor_function(Adjacent)
+@descriptor_function(_descriptor)
 def adjacent_cooccurrence_lbp(
     image: ArrayLike,
     R: int | Sequence[int] = (1, 2, 4),
@@ -85,5 +76,5 @@ def adjacent_cooccurrence_lbp(
     >>> adjacent_cooccurrence_lbp(brick(), rotation_invariant=True).shape
     (408,)
     """
-    descriptor = Adjacent.of(R, distance, neighborhood, rotation_invariant)
+    descriptor = built(_descriptor, R, distance, neighborhood, rotation_invariant)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

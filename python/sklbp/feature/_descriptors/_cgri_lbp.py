@@ -1,6 +1,6 @@
 """CGRI-LBP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,21 +8,14 @@ from ... import _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class CompletedInversion(Descriptor):
-    """The parameters of `cgri_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-
-    def make_plan(self) -> _core.Plan:
-        return _core.Plan.completed_inversion(_rings.rings(self.P, self.R))
+def _descriptor(P: Any, R: Any) -> Descriptor:
+    return Descriptor(_core.Plan.completed_inversion(_rings.rings(P, R)))
 
 
-@descriptor_function(CompletedInversion)
+@descriptor_function(_descriptor)
 def cgri_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -64,4 +57,4 @@ def cgri_lbp(
     >>> cgri_lbp(brick()).shape
     (1208,)
     """
-    return describe(CompletedInversion.of(P, R), image, mask, grid, channel_axis, workers)
+    return describe(built(_descriptor, P, R), image, mask, grid, channel_axis, workers)

@@ -1,6 +1,6 @@
 """Completed LBP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,24 +8,16 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Completed(Descriptor):
-    """The parameters of `completed_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-    scheme: str = "S/M/C"
-
-    def make_plan(self) -> _core.Plan:
-        schemes = ("S/M/C", "S_M/C", "S/M", "M/C", "S_M", "S", "M")
-        scheme = _checks.option("scheme", self.scheme, schemes)
-        return _core.Plan.completed(_rings.rings(self.P, self.R), scheme)
+def _descriptor(P: Any, R: Any, scheme: Any) -> Descriptor:
+    schemes = ("S/M/C", "S_M/C", "S/M", "M/C", "S_M", "S", "M")
+    scheme = _checks.option("scheme", scheme, schemes)
+    return Descriptor(_core.Plan.completed(_rings.rings(P, R), scheme))
 
 
-@descriptor_function(Completed)
+@descriptor_function(_descriptor)
 def completed_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -68,5 +60,5 @@ def completed_lbp(
     >>> completed_lbp(brick()).shape
     (2200,)
     """
-    descriptor = Completed.of(P, R, scheme)
+    descriptor = built(_descriptor, P, R, scheme)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,6 +1,6 @@
 """Discriminative Robust LBP and LTP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,29 +8,19 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class DiscriminativeBinary(Descriptor):
-    """`discriminative_robust_lbp`, which has no parameters."""
-
-    def make_plan(self) -> _core.Plan:
-        return _core.Plan.discriminative(_rings.ring(8, 1), None)
+def _binary() -> Descriptor:
+    return Descriptor(_core.Plan.discriminative(_rings.ring(8, 1), None))
 
 
-@dataclass(frozen=True)
-class DiscriminativeTernary(Descriptor):
-    """The parameters of `discriminative_robust_ltp`."""
-
-    threshold: float = 0.25
-
-    def make_plan(self) -> _core.Plan:
-        threshold = _checks.real("threshold", self.threshold, 0, 1e6)
-        return _core.Plan.discriminative(_rings.ring(8, 1), threshold)
+def _ternary(threshold: Any) -> Descriptor:
+    threshold = _checks.real("threshold", threshold, 0, 1e6)
+    return Descriptor(_core.Plan.discriminative(_rings.ring(8, 1), threshold))
 
 
-@descriptor_function(DiscriminativeBinary)
+@descriptor_function(_binary)
 def discriminative_robust_lbp(
     image: ArrayLike,
     *,
@@ -68,10 +58,10 @@ def discriminative_robust_lbp(
     >>> discriminative_robust_lbp(brick()).shape
     (60,)
     """
-    return describe(DiscriminativeBinary.of(), image, mask, grid, channel_axis, workers)
+    return describe(built(_binary), image, mask, grid, channel_axis, workers)
 
 
-@descriptor_function(DiscriminativeTernary)
+@descriptor_function(_ternary)
 def discriminative_robust_ltp(
     image: ArrayLike,
     *,
@@ -112,4 +102,4 @@ def discriminative_robust_ltp(
     >>> discriminative_robust_ltp(brick()).shape
     (176,)
     """
-    return describe(DiscriminativeTernary.of(threshold), image, mask, grid, channel_axis, workers)
+    return describe(built(_ternary, threshold), image, mask, grid, channel_axis, workers)

@@ -1,6 +1,6 @@
 """Gradient LBP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,28 +8,18 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class GradientThreshold(Descriptor):
-    """The parameters of `gradient_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = 1
-    method: str = "ror"
-
-    def make_plan(self) -> _core.Plan:
-        method = _checks.option("method", self.method, _rings.METHODS)
-        rings = _rings.short_rings(self.P, self.R, 32)
-        if any(ring.points % 4 for ring in rings):
-            raise ValueError(
-                f"P must be a multiple of 4, so that samples lie on both axes, got {self.P!r}"
-            )
-        return _core.Plan.gradient_threshold(rings, method)
+def _descriptor(P: Any, R: Any, method: Any) -> Descriptor:
+    method = _checks.option("method", method, _rings.METHODS)
+    rings = _rings.short_rings(P, R, 32)
+    if any(ring.points % 4 for ring in rings):
+        raise ValueError(f"P must be a multiple of 4, so that samples lie on both axes, got {P!r}")
+    return Descriptor(_core.Plan.gradient_threshold(rings, method))
 
 
-@descriptor_function(GradientThreshold)
+@descriptor_function(_descriptor)
 def gradient_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -72,4 +62,4 @@ def gradient_lbp(
     >>> gradient_lbp(brick()).shape
     (36,)
     """
-    return describe(GradientThreshold.of(P, R, method), image, mask, grid, channel_axis, workers)
+    return describe(built(_descriptor, P, R, method), image, mask, grid, channel_axis, workers)

@@ -1,6 +1,6 @@
 """The histogram of codes."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,30 +8,17 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Histogram(Descriptor):
-    """The parameters of `lbp_histogram`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = 1
-    method: str = "uniform"
-    neighborhood: str = "circle"
-    normalize: bool = True
-
-    def make_plan(self) -> _core.Plan:
-        method = _checks.option("method", self.method, _rings.METHODS)
-        rings = _rings.rings(self.P, self.R, self.neighborhood)
-        return _core.Plan.histogram(rings, method, _checks.flag("normalize", self.normalize))
-
-    @property
-    def gives_counts(self) -> bool:
-        return not self.normalize
+def histogram(P: Any, R: Any, method: Any, neighborhood: Any, normalize: Any) -> Descriptor:
+    method = _checks.option("method", method, _rings.METHODS)
+    rings = _rings.rings(P, R, neighborhood)
+    plan = _core.Plan.histogram(rings, method, _checks.flag("normalize", normalize))
+    return Descriptor(plan, gives_counts=not normalize)
 
 
-@descriptor_function(Histogram)
+@descriptor_function(histogram)
 def lbp_histogram(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -76,5 +63,5 @@ def lbp_histogram(
     >>> lbp_histogram(np.zeros((100, 28, 28)), R=(1, 2), grid=(2, 2), channel_axis=0).shape
     (100, 2, 2, 28)
     """
-    descriptor = Histogram.of(P, R, method, neighborhood, normalize)
+    descriptor = built(histogram, P, R, method, neighborhood, normalize)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

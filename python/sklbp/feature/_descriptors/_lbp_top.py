@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -11,34 +10,19 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Top(Descriptor):
-    """The parameters of `lbp_top`."""
-
-    ndim: ClassVar[int] = 3
-
-    P: _rings.Points = 8
-    R: _rings.Radii = 1
-    method: str = "nri_uniform"
-    spacing: Sequence[float] | None = None
-    normalize: bool = True
-
-    def make_plan(self) -> _core.Plan:
-        spacing = _check_spacing(self.spacing)
-        rings = []
-        for P, R in _rings.broadcast(P=self.P, R=self.R):
-            radius = _checks.positive("R", R, _LONGEST)
-            radii = [_in_voxels(radius, step) for step in spacing]
-            rings.append((_rings.points_for(P, max(radii)), radius, radii))
-        method = _checks.option("method", self.method, _rings.METHODS)
-        return _core.Plan.top(rings, method, _checks.flag("normalize", self.normalize))
-
-    @property
-    def gives_counts(self) -> bool:
-        return not self.normalize
+def _descriptor(P: Any, R: Any, method: Any, spacing: Any, normalize: Any) -> Descriptor:
+    spacing = _check_spacing(spacing)
+    rings = []
+    for points, given in _rings.broadcast(P=P, R=R):
+        radius = _checks.positive("R", given, _LONGEST)
+        radii = [_in_voxels(radius, step) for step in spacing]
+        rings.append((_rings.points_for(points, max(radii)), radius, radii))
+    method = _checks.option("method", method, _rings.METHODS)
+    plan = _core.Plan.top(rings, method, _checks.flag("normalize", normalize))
+    return Descriptor(plan, gives_counts=not normalize)
 
 
 #: The limit on `R` and `spacing` is generous, since their unit may be metres or nanometres.
@@ -67,7 +51,7 @@ def _in_voxels(radius: float, step: float) -> float:
     return float(round(voxels)) if math.isclose(voxels, round(voxels), rel_tol=1e-12) else voxels
 
 
-@descriptor_function(Top)
+@descriptor_function(_descriptor)
 def lbp_top(
     volume: ArrayLike,
     P: _rings.Points = 8,
@@ -130,5 +114,5 @@ def lbp_top(
     >>> lbp_top(scan, R=2.5, spacing=(2.5, 0.7, 0.7)).shape
     (177,)
     """
-    descriptor = Top.of(P, R, method, spacing, normalize)
+    descriptor = built(_descriptor, P, R, method, spacing, normalize)
     return describe(descriptor, volume, mask, grid, channel_axis, workers)

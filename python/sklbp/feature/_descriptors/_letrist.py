@@ -1,7 +1,7 @@
 """LETRIST."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,29 +9,21 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Letrist(Descriptor):
-    """The parameters of `letrist`."""
-
-    sigma: Sequence[float] = (1, 2, 4)
-    ratio: float = 1
-    threshold: float = 2
-
-    def make_plan(self) -> _core.Plan:
-        given = _rings.broadcast(sigma=self.sigma)
-        sigmas = [_checks.real("sigma", sigma, 0.5, 32) for (sigma,) in given]
-        if not 2 <= len(sigmas) <= 8 or sigmas != sorted(set(sigmas)):
-            raise ValueError(
-                f"sigma must be 2 to 8 ascending scales, such as (1, 2, 4), got {self.sigma!r}"
-            )
-        ratio = _checks.positive("ratio", self.ratio, 1e6)
-        return _core.Plan.letrist(sigmas, ratio, _checks.real("threshold", self.threshold, 0, 1e6))
+def _descriptor(sigma: Any, ratio: Any, threshold: Any) -> Descriptor:
+    given = _rings.broadcast(sigma=sigma)
+    sigmas = [_checks.real("sigma", each, 0.5, 32) for (each,) in given]
+    if not 2 <= len(sigmas) <= 8 or sigmas != sorted(set(sigmas)):
+        raise ValueError(f"sigma must be 2 to 8 ascending scales, such as (1, 2, 4), got {sigma!r}")
+    ratio = _checks.positive("ratio", ratio, 1e6)
+    return Descriptor(
+        _core.Plan.letrist(sigmas, ratio, _checks.real("threshold", threshold, 0, 1e6))
+    )
 
 
-@descriptor_function(Letrist)
+@descriptor_function(_descriptor)
 def letrist(
     image: ArrayLike,
     sigma: Sequence[float] = (1, 2, 4),
@@ -78,5 +70,5 @@ def letrist(
     >>> letrist(brick()).shape
     (413,)
     """
-    descriptor = Letrist.of(sigma, ratio, threshold)
+    descriptor = built(_descriptor, sigma, ratio, threshold)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,7 +1,7 @@
 """LGONBP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,26 +9,19 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class GroupedOrder(Descriptor):
-    """The parameters of `lgonbp`."""
-
-    R: _rings.Radii = (3, 5, 7)
-    kernel_size: int | Sequence[int] | None = None
-
-    def make_plan(self) -> _core.Plan:
-        rings, sides = [], []
-        for radius, side in _rings.broadcast(R=self.R, kernel_size=self.kernel_size):
-            rings.append(ring := _rings.ring(24, radius))
-            usual = max(1, 2 * (ring.margin // 2) - 1)
-            sides.append(usual if side is None else _checks.odd("kernel_size", side, 1023))
-        return _core.Plan.grouped_order(rings, sides)
+def _descriptor(R: Any, kernel_size: Any) -> Descriptor:
+    rings, sides = [], []
+    for radius, side in _rings.broadcast(R=R, kernel_size=kernel_size):
+        rings.append(ring := _rings.ring(24, radius))
+        usual = max(1, 2 * (ring.margin // 2) - 1)
+        sides.append(usual if side is None else _checks.odd("kernel_size", side, 1023))
+    return Descriptor(_core.Plan.grouped_order(rings, sides))
 
 
-@descriptor_function(GroupedOrder)
+@descriptor_function(_descriptor)
 def lgonbp(
     image: ArrayLike,
     R: _rings.Radii = (3, 5, 7),
@@ -75,4 +68,4 @@ def lgonbp(
     >>> lgonbp(brick()).shape
     (1404,)
     """
-    return describe(GroupedOrder.of(R, kernel_size), image, mask, grid, channel_axis, workers)
+    return describe(built(_descriptor, R, kernel_size), image, mask, grid, channel_axis, workers)

@@ -1,7 +1,6 @@
 """2DLBP, 2D-MLBP and 2D-CoLBP."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,40 +8,32 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class LocalCooccurrence(Descriptor):
-    """The parameters of `local_cooccurrence_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-    n_scales: int = 4
-    sigma: float = 2**0.25
-    kernel_size: int = 9
-    pair_window: int = 3
-    weight_exponent: float = 0.5
-    pool: str | None = "max"
-
-    def make_plan(self) -> _core.Plan:
-        return _core.Plan.local_cooccurrence(
-            _rings.rings(self.P, self.R),
-            _checks.whole("n_scales", self.n_scales, 1, 64),
-            _checks.positive("sigma", self.sigma, 1024),
-            _checks.odd("kernel_size", self.kernel_size, 129),
-            _checks.odd("pair_window", self.pair_window, 129),
-            _checks.real("weight_exponent", self.weight_exponent, -64, 64),
-            _checks.option("pool", self.pool, ("max", None)) == "max",
-        )
-
-    @cached_property
-    def cell_shape(self) -> tuple[int, ...]:
-        scales, bins = int(self.n_scales), self.plan.bins
-        return (bins,) if self.pool else (scales, bins // scales)
+def _descriptor(
+    P: Any,
+    R: Any,
+    n_scales: Any,
+    sigma: Any,
+    kernel_size: Any,
+    pair_window: Any,
+    weight_exponent: Any,
+    pool: Any,
+) -> Descriptor:
+    plan = _core.Plan.local_cooccurrence(
+        _rings.rings(P, R),
+        _checks.whole("n_scales", n_scales, 1, 64),
+        _checks.positive("sigma", sigma, 1024),
+        _checks.odd("kernel_size", kernel_size, 129),
+        _checks.odd("pair_window", pair_window, 129),
+        _checks.real("weight_exponent", weight_exponent, -64, 64),
+        _checks.option("pool", pool, ("max", None)) == "max",
+    )
+    return Descriptor(plan, leading=() if pool else (int(n_scales),))
 
 
-@descriptor_function(LocalCooccurrence)
+@descriptor_function(_descriptor)
 def local_cooccurrence_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -107,7 +98,7 @@ def local_cooccurrence_lbp(
     >>> local_cooccurrence_lbp(brick(), pool=None, grid=(2, 2)).shape
     (2, 2, 4, 1100)
     """
-    descriptor = LocalCooccurrence.of(
-        P, R, n_scales, sigma, kernel_size, pair_window, weight_exponent, pool
+    descriptor = built(
+        _descriptor, P, R, n_scales, sigma, kernel_size, pair_window, weight_exponent, pool
     )
     return describe(descriptor, image, mask, grid, channel_axis, workers)

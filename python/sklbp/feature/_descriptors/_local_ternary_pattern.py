@@ -1,6 +1,6 @@
 """Local Ternary Patterns."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,23 +8,15 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Ternary(Descriptor):
-    """The parameters of `local_ternary_pattern`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-    threshold: float = 0.25
-
-    def make_plan(self) -> _core.Plan:
-        threshold = _checks.real("threshold", self.threshold, 0, 1e6)
-        return _core.Plan.ternary(_rings.rings(self.P, self.R), threshold)
+def _descriptor(P: Any, R: Any, threshold: Any) -> Descriptor:
+    threshold = _checks.real("threshold", threshold, 0, 1e6)
+    return Descriptor(_core.Plan.ternary(_rings.rings(P, R), threshold))
 
 
-@descriptor_function(Ternary)
+@descriptor_function(_descriptor)
 def local_ternary_pattern(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -66,5 +58,5 @@ def local_ternary_pattern(
     >>> local_ternary_pattern(brick()).shape
     (108,)
     """
-    descriptor = Ternary.of(P, R, threshold)
+    descriptor = built(_descriptor, P, R, threshold)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,7 +1,7 @@
 """Median Robust Extended LBP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,27 +9,19 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class MedianRobust(Descriptor):
-    """The parameters of `median_robust_lbp`."""
-
-    P: int = 8
-    R: int | Sequence[int] = (2, 4, 6, 8)
-    method: str = "num"
-
-    def make_plan(self) -> _core.Plan:
-        radii = [_checks.whole("R", radius, 2, 16) for (radius,) in _rings.broadcast(R=self.R)]
-        if any(radius % 2 for radius in radii) or radii != sorted(set(radii)):
-            raise ValueError(f"R must be even and ascending, such as (2, 4, 6, 8), got {self.R!r}")
-        rings = _rings.rings(_checks.whole("P", self.P, 4, 16), radii)
-        method = _checks.option("method", self.method, ("num", "uniform"))
-        return _core.Plan.median_robust(rings, method == "num")
+def _descriptor(P: Any, R: Any, method: Any) -> Descriptor:
+    radii = [_checks.whole("R", radius, 2, 16) for (radius,) in _rings.broadcast(R=R)]
+    if any(radius % 2 for radius in radii) or radii != sorted(set(radii)):
+        raise ValueError(f"R must be even and ascending, such as (2, 4, 6, 8), got {R!r}")
+    rings = _rings.rings(_checks.whole("P", P, 4, 16), radii)
+    method = _checks.option("method", method, ("num", "uniform"))
+    return Descriptor(_core.Plan.median_robust(rings, method == "num"))
 
 
-@descriptor_function(MedianRobust)
+@descriptor_function(_descriptor)
 def median_robust_lbp(
     image: ArrayLike,
     P: int = 8,
@@ -77,5 +69,5 @@ def median_robust_lbp(
     >>> median_robust_lbp(brick()).shape
     (1568,)
     """
-    descriptor = MedianRobust.of(P, R, method)
+    descriptor = built(_descriptor, P, R, method)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

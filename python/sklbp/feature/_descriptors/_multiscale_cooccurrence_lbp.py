@@ -1,7 +1,7 @@
 """Multi-scale co-occurrence LBP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,25 +9,17 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Multiscale(Descriptor):
-    """The parameters of `multiscale_cooccurrence_lbp`."""
-
-    P: int = 8
-    R: Sequence[float] = (1, 3)
-    center: bool = True
-
-    def make_plan(self) -> _core.Plan:
-        rings = _rings.rings(_checks.whole("P", self.P, 1, 32), self.R)
-        if len(rings) != 2:
-            raise ValueError(f"R must be two radii, such as (1, 3), got {self.R!r}")
-        return _core.Plan.multiscale(rings[0], rings[1], _checks.flag("center", self.center))
+def _descriptor(P: Any, R: Any, center: Any) -> Descriptor:
+    rings = _rings.rings(_checks.whole("P", P, 1, 32), R)
+    if len(rings) != 2:
+        raise ValueError(f"R must be two radii, such as (1, 3), got {R!r}")
+    return Descriptor(_core.Plan.multiscale(rings[0], rings[1], _checks.flag("center", center)))
 
 
-@descriptor_function(Multiscale)
+@descriptor_function(_descriptor)
 def multiscale_cooccurrence_lbp(
     image: ArrayLike,
     P: int = 8,
@@ -72,5 +64,5 @@ def multiscale_cooccurrence_lbp(
     >>> multiscale_cooccurrence_lbp(brick()).shape
     (886,)
     """
-    descriptor = Multiscale.of(P, R, center)
+    descriptor = built(_descriptor, P, R, center)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,6 +1,6 @@
 """Non-redundant LBP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,21 +8,14 @@ from ... import _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class NonRedundant(Descriptor):
-    """The parameters of `non_redundant_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-
-    def make_plan(self) -> _core.Plan:
-        return _core.Plan.non_redundant(_rings.rings(self.P, self.R))
+def _descriptor(P: Any, R: Any) -> Descriptor:
+    return Descriptor(_core.Plan.non_redundant(_rings.rings(P, R)))
 
 
-@descriptor_function(NonRedundant)
+@descriptor_function(_descriptor)
 def non_redundant_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -61,5 +54,5 @@ def non_redundant_lbp(
     >>> non_redundant_lbp(brick()).shape
     (30,)
     """
-    descriptor = NonRedundant.of(P, R)
+    descriptor = built(_descriptor, P, R)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,25 +1,15 @@
 """CBFD and CA-LBFL, with the projections and words that their transformers have learnt."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ... import _core
 from .._engine._descriptor import Descriptor
 
 
-@dataclass(frozen=True)
-class Projected(Descriptor):
-    """The checked parameters of `CBFD` or `CALBFL`, and what it has learnt."""
+def projected(name: str, R: int, projections: bytes, words: bytes) -> Descriptor:
+    """Return the descriptor whose features' names start with `name`.
 
-    #: What the features' names start with.
-    name: str
-    R: int
-    #: Little-endian float64, with a row for each bit.
-    projections: bytes
-    #: Little-endian float64, with a row for each word.
-    words: bytes
-
-    def make_plan(self) -> _core.Plan:
-        projections, words = (np.frombuffer(each, "<f8") for each in (self.projections, self.words))
-        return _core.Plan.projected(self.name, self.R, projections.tolist(), words.tolist())
+    The projections and the words are little-endian float64, with a row for each.
+    """
+    learnt = (np.frombuffer(each, "<f8").tolist() for each in (projections, words))
+    return Descriptor(_core.Plan.projected(name, R, *learnt))

@@ -1,6 +1,6 @@
 """Sorted LBP."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,37 +8,29 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Sorted(Descriptor):
-    """The parameters of `sorted_lbp`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-    order: int = 2
-    sign: bool = True
-    magnitude: bool = True
-    ties: str = "split"
-    distance: int = 1
-
-    def make_plan(self) -> _core.Plan:
-        sign = _checks.flag("sign", self.sign)
-        magnitude = _checks.flag("magnitude", self.magnitude)
-        if not (sign or magnitude):
-            raise ValueError("sign and magnitude are both False, which leaves no features")
-        distance = _checks.whole("distance", self.distance, 1, _rings.LARGEST_RADIUS)
-        return _core.Plan.sorted(
-            _rings.rings(self.P, self.R),
-            distance if _checks.whole("order", self.order, 1, 2) == 2 else None,
+def _descriptor(
+    P: Any, R: Any, order: Any, sign: Any, magnitude: Any, ties: Any, distance: Any
+) -> Descriptor:
+    sign = _checks.flag("sign", sign)
+    magnitude = _checks.flag("magnitude", magnitude)
+    if not (sign or magnitude):
+        raise ValueError("sign and magnitude are both False, which leaves no features")
+    distance = _checks.whole("distance", distance, 1, _rings.LARGEST_RADIUS)
+    return Descriptor(
+        _core.Plan.sorted(
+            _rings.rings(P, R),
+            distance if _checks.whole("order", order, 1, 2) == 2 else None,
             sign,
             magnitude,
-            _checks.option("ties", self.ties, ("split", "ge")) == "split",
+            _checks.option("ties", ties, ("split", "ge")) == "split",
         )
+    )
 
 
-@descriptor_function(Sorted)
+@descriptor_function(_descriptor)
 def sorted_lbp(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -100,5 +92,5 @@ def sorted_lbp(
     >>> bool((sorted_lbp(255 - brick()) == features).all())
     True
     """
-    descriptor = Sorted.of(P, R, order, sign, magnitude, ties, distance)
+    descriptor = built(_descriptor, P, R, order, sign, magnitude, ties, distance)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

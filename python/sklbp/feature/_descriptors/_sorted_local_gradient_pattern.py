@@ -1,6 +1,6 @@
 """Sorted Local Gradient Patterns."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,25 +8,18 @@ from ... import _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class SortedGradient(Descriptor):
-    """The parameters of `sorted_local_gradient_pattern`."""
-
-    P: _rings.Points = None
-    R: _rings.Radii = (1, 2, 3)
-
-    def make_plan(self) -> _core.Plan:
-        scales = [
-            [ring, _rings.ring(ring.points, ring.radius - 1)] if ring.radius > 1 else [ring]
-            for ring in _rings.short_rings(self.P, self.R, 32)
-        ]
-        return _core.Plan.sorted_gradient(scales)
+def _descriptor(P: Any, R: Any) -> Descriptor:
+    scales = [
+        [ring, _rings.ring(ring.points, ring.radius - 1)] if ring.radius > 1 else [ring]
+        for ring in _rings.short_rings(P, R, 32)
+    ]
+    return Descriptor(_core.Plan.sorted_gradient(scales))
 
 
-@descriptor_function(SortedGradient)
+@descriptor_function(_descriptor)
 def sorted_local_gradient_pattern(
     image: ArrayLike,
     P: _rings.Points = None,
@@ -71,4 +64,4 @@ def sorted_local_gradient_pattern(
     >>> sorted_local_gradient_pattern(brick()).shape
     (2200,)
     """
-    return describe(SortedGradient.of(P, R), image, mask, grid, channel_axis, workers)
+    return describe(built(_descriptor, P, R), image, mask, grid, channel_axis, workers)

@@ -1,7 +1,7 @@
 """Surface LBP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -9,21 +9,15 @@ from ... import _checks, _core
 from ..._io._arrays import Array
 from .._engine import _rings
 from .._engine._describe import describe
-from .._engine._descriptor import Descriptor, Grid, descriptor_function
+from .._engine._descriptor import Descriptor, Grid, built, descriptor_function
 
 
-@dataclass(frozen=True)
-class Surface(Descriptor):
-    """The parameters of `surface_lbp`."""
-
-    R: int | Sequence[int] = (1, 2, 3, 5, 8)
-
-    def make_plan(self) -> _core.Plan:
-        radii = [_checks.whole("R", radius, 1, 64) for (radius,) in _rings.broadcast(R=self.R)]
-        return _core.Plan.surface(_rings.rings(8, radii))
+def _descriptor(R: Any) -> Descriptor:
+    radii = [_checks.whole("R", radius, 1, 64) for (radius,) in _rings.broadcast(R=R)]
+    return Descriptor(_core.Plan.surface(_rings.rings(8, radii)))
 
 
-@descriptor_function(Surface)
+@descriptor_function(_descriptor)
 def surface_lbp(
     image: ArrayLike,
     R: int | Sequence[int] = (1, 2, 3, 5, 8),
@@ -63,5 +57,5 @@ def surface_lbp(
     >>> surface_lbp(brick()).shape
     (1450,)
     """
-    descriptor = Surface.of(R)
+    descriptor = built(_descriptor, R)
     return describe(descriptor, image, mask, grid, channel_axis, workers)

@@ -1,11 +1,12 @@
-"""A descriptor as a value: its checked parameters, from which the core's plan is made."""
+"""A descriptor as a value: the core's plan, and the parameters that it was made from."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -43,47 +44,35 @@ _SHARED_DOCS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Descriptor:
-    """A descriptor with its parameters, which are the fields of a subclass.
+    """A descriptor with checked parameters. One that comes from `built` can be pickled."""
 
-    It is immutable and can be pickled. Its parameters are checked when it is created.
-    """
-
-    #: The number of spatial dimensions: 2 for images, and 3 for volumes.
-    ndim: ClassVar[int] = 2
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, _frozen(getattr(self, field.name)))
-        _ = self.plan
+    #: What the core runs.
+    plan: _core.Plan
+    #: Whether the features are whole numbers.
+    gives_counts: bool = False
+    #: The shape of any axes that one cell's features have before their bins.
+    leading: tuple[int, ...] = ()
+    #: The arguments of `built` that give this descriptor.
+    source: tuple[Any, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _of, (type(self), *(getattr(self, field.name) for field in fields(self)))
-
-    @classmethod
-    def of(cls, *parameters: Any) -> Self:
-        """Return the descriptor with these parameters, in the order of the fields."""
-        return _of(cls, *parameters)
-
-    def make_plan(self) -> _core.Plan:
-        """Check the parameters, and build the plan that the Rust core runs."""
-        raise NotImplementedError
+        return built, self.source
 
     @cached_property
-    def plan(self) -> _core.Plan:
-        """What the core runs."""
-        return self.make_plan()
+    def ndim(self) -> int:
+        """The number of spatial dimensions: 2 for images, and 3 for volumes."""
+        return len(self.plan.margins)
 
     @cached_property
     def cell_shape(self) -> tuple[int, ...]:
         """The shape of one cell's features."""
-        return (self.plan.bins,)
+        return (*self.leading, self.plan.bins // math.prod(self.leading))
 
-    @property
-    def gives_counts(self) -> bool:
-        """Whether the features are whole numbers."""
-        return False
+
+#: Checks a descriptor's parameters, which it names as its public function does.
+Builder: TypeAlias = Callable[..., Descriptor]
 
 
 def _frozen(value: Any) -> Any:
@@ -95,51 +84,63 @@ def _frozen(value: Any) -> Any:
     return value if is_single else tuple(map(_frozen, islice(value, MOST_RINGS + 1)))
 
 
+def _build(builder: Builder, *parameters: Any) -> Descriptor:
+    frozen = tuple(map(_frozen, parameters))
+    return replace(builder(*frozen), source=(builder, *frozen))
+
+
 #: Recent descriptors are cached, since checking parameters is slower than describing a small image.
-_remembered = lru_cache(maxsize=16, typed=True)(lambda kind, *parameters: kind(*parameters))
+_remembered = lru_cache(maxsize=16, typed=True)(_build)
 
 
-def _of(kind: Any, *parameters: Any) -> Any:
+def built(builder: Builder, *parameters: Any) -> Descriptor:
+    """Return the descriptor that a builder makes of these parameters."""
     try:
         hash(parameters)
     except TypeError:
-        return kind(*parameters)
-    return _remembered(kind, *parameters)
+        return _build(builder, *parameters)
+    return _remembered(builder, *parameters)
 
 
-#: The class behind each public function.
-DESCRIPTORS: dict[DescriptorFunction, type[Descriptor]] = {}
-#: Each class's parameters, with their defaults.
-_DEFAULTS: dict[type[Descriptor], dict[str, Any]] = {}
+class _Entry(NamedTuple):
+    builder: Builder
+    #: The builder's parameters, with their defaults in the public function.
+    defaults: dict[str, Any]
+    ndim: int
 
 
-def descriptor_function(kind: type[Descriptor]) -> Callable[[F], F]:
+#: What lies behind each public function.
+DESCRIPTORS: dict[DescriptorFunction, _Entry] = {}
+
+
+def descriptor_function(builder: Builder) -> Callable[[F], F]:
     """Add a public function to `DESCRIPTORS`, and fill in the shared parts of its docstring."""
 
     def enrol(function: F) -> F:
-        DESCRIPTORS[function] = kind
-        _DEFAULTS[kind] = {field.name: field.default for field in fields(kind)}
+        public = inspect.signature(function).parameters
+        defaults = {name: public[name].default for name in inspect.signature(builder).parameters}
+        DESCRIPTORS[function] = _Entry(builder, defaults, 3 if "volume" in public else 2)
         return _docstrings.filled(function, _SHARED_DOCS)
 
     return enrol
 
 
-def _unwrapped(function: DescriptorFunction) -> tuple[type[Descriptor], dict[str, Any]]:
-    """Return a function's class, and the keywords that a partial application has fixed."""
+def _unwrapped(function: DescriptorFunction) -> tuple[_Entry, dict[str, Any]]:
+    """Return a function's entry, and the keywords that a partial application has fixed."""
     plain = getattr(function, "func", function)
-    kind = DESCRIPTORS.get(plain) if callable(plain) else None
-    if kind is None or getattr(function, "args", None):
+    entry = DESCRIPTORS.get(plain) if callable(plain) else None
+    if entry is None or getattr(function, "args", None):
         raise TypeError(
             "descriptor must be a descriptor function of sklbp.feature, such as lbp_histogram, "
             f"got {function!r}"
         )
-    return kind, getattr(function, "keywords", {})
+    return entry, getattr(function, "keywords", {})
 
 
 def defaults_of(function: DescriptorFunction) -> dict[str, Any]:
     """Return the descriptor's parameters with their defaults, and whatever a partial has fixed."""
-    kind, fixed = _unwrapped(function)
-    return _DEFAULTS[kind] | fixed
+    entry, fixed = _unwrapped(function)
+    return entry.defaults | fixed
 
 
 def ndim_of(function: DescriptorFunction) -> int:
@@ -193,14 +194,13 @@ def local_features(
 
 def recipe_of(function: DescriptorFunction, params: Mapping[str, Any]) -> Recipe:
     """Return the recipe of a descriptor's function, called with these keywords."""
-    kind, fixed = _unwrapped(function)
+    (builder, own, ndim), fixed = _unwrapped(function)
     if fixed and (bound := sorted({"mask", "channel_axis"} & set(fixed))):
         raise ValueError(f"descriptor must leave {bound[0]} open: it belongs to one image")
-    own = _DEFAULTS[kind]
     given = {**own, **fixed, **params}
     if len(given) > len(own) and (unknown := sorted(given.keys() - own.keys() - REGION_ARGUMENTS)):
         raise TypeError(
             f"the descriptor has no parameter {unknown[0]!r}; its own are {', '.join(own)}"
         )
-    descriptor = kind.of(*map(given.get, own))
-    return Recipe(descriptor, _checks.cells(given.get("grid"), kind.ndim)).checked()
+    descriptor = built(builder, *map(given.get, own))
+    return Recipe(descriptor, _checks.cells(given.get("grid"), ndim)).checked()

@@ -13,9 +13,8 @@ from ..._io import _arrays, _items, _reader
 from ..._io._arrays import Array
 from ..._io._reader import Reader
 from ...feature import local_cooccurrence_lbp
-from ...feature._descriptors._selection import Selection
 from ...feature._engine import _rings
-from ...feature._engine._descriptor import Descriptor, Grid, defaults_of, recipe_of
+from ...feature._engine._descriptor import Descriptor, Grid, built, defaults_of, recipe_of
 from ._base import documented
 from ._batches import Batch, Describer
 from ._dominant import add_rows, dominant_bins, in_each_block
@@ -215,7 +214,7 @@ class LCoLBP(Learner):
 
     def _descriptor(self) -> Descriptor:
         whole = recipe_of(local_cooccurrence_lbp, self.params_).descriptor
-        return Selection.of(whole, self.pattern_labels_.astype("<u4").tobytes())
+        return built(_selection, whole, self.pattern_labels_.astype("<u4").tobytes())
 
     def _finished(self, features: Array) -> Array:
         if (divisors := self.scale_) is None:
@@ -226,6 +225,11 @@ class LCoLBP(Learner):
         features **= 0.5
         features /= divisors.astype(features.dtype)
         return features
+
+
+def _selection(whole: Descriptor, kept: bytes) -> Descriptor:
+    """Return the descriptor that gives only the bins with these little-endian uint32 indices."""
+    return Descriptor(whole.plan.selection(np.frombuffer(kept, "<u4").tolist()))
 
 
 def _add_up(batches: Iterable[Batch], totals: _Totals = _NOTHING) -> _Totals:

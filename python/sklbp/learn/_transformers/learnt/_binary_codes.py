@@ -11,8 +11,8 @@ from .... import _checks, _docstrings
 from ...._io import _items
 from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers, one_blas_thread
-from ....feature._descriptors._projected import Projected
-from ....feature._engine._descriptor import Descriptor, Grid
+from ....feature._descriptors._projected import projected
+from ....feature._engine._descriptor import Descriptor, Grid, built
 from .._base import C, documented
 from ._base import PlaneLearner
 from ._differences import sample_differences
@@ -89,7 +89,7 @@ class BinaryCodes(PlaneLearner):
 
     def _descriptor(self) -> Descriptor:
         learnt = (each.astype("<f8").tobytes() for each in (self.projections_, self.words_))
-        return Projected.of(self._NAME, self.params_["R"], *learnt)
+        return built(projected, self._NAME, self.params_["R"], *learnt)
 
 
 def _documented(transformer: C) -> C:

@@ -11,9 +11,9 @@ from ...._io import _items
 from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers
 from ....feature import pattern_codes
-from ....feature._descriptors._scale_selective import ScaleSelective
+from ....feature._descriptors._scale_selective import scale_selective
 from ....feature._engine import _rings
-from ....feature._engine._descriptor import Descriptor, Grid
+from ....feature._engine._descriptor import Descriptor, Grid, built
 from .._base import documented
 from ._base import PlaneLearner
 
@@ -130,7 +130,9 @@ class SSLBP(PlaneLearner):
 
     def _descriptor(self) -> Descriptor:
         params, codes = self.params_, self.patterns_.astype("<u4").tobytes()
-        return ScaleSelective.of(tuple(params["P"]), tuple(params["R"]), _smoothing(params), codes)
+        return built(
+            scale_selective, tuple(params["P"]), tuple(params["R"]), _smoothing(params), codes
+        )
 
 
 def _smoothing(params: dict[str, Any]) -> tuple[int, float, int]:
