@@ -19,7 +19,7 @@ pub enum Pass {
     /// Narrows down the two quantiles that decide which values are wild: see
     /// [`super::statistics::wild`].
     Tails,
-    /// Widens the tails to hold any bright or dark objects.
+    /// Finds any bright or dark objects, which the fences must spare.
     Objects,
     /// Finds the extremes of the values that are not wild.
     Tame,

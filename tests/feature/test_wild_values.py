@@ -93,6 +93,12 @@ def test_rare_bright_or_dark_objects_are_not_wild_but_hot_pixels_among_them_are(
         assert _core.tame_extremes(spoilt(image, where, 65535), None)[0][1] <= image.max()
 
 
+def test_ordinary_texture_does_not_move_the_fences():
+    low, high = np.quantile(IMAGE, [0.02, 0.98], method="nearest").astype(int)
+    hot = spoilt(IMAGE.astype(int), SPOTS, high + 8 * (high - low) + 20)
+    assert _core.tame_extremes(hot, None) == [(IMAGE.min(), IMAGE.max())]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_objects_agree_with_the_reference_across_tiles_masks_and_chunks(seed):
     rng = np.random.default_rng(seed)

@@ -1,5 +1,7 @@
 """Counting by the rule for regions."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from .codes import shifted
@@ -23,9 +25,12 @@ def without_wild_values(image, mask=None):
     is_object = (squares[0] != squares[2]) & (squares[1] != squares[3])
     if mask is not None:
         is_object &= np.all([mask[corner] for corner in corners], axis=0)
-    low = min([low, *squares[3, is_object].tolist()])
-    high = max([high, *squares[0, is_object].tolist()])
-    tame = [value for value in values if low - 8 * (high - low) <= value <= high + 8 * (high - low)]
+    middle = Fraction(low) / 2 + Fraction(high) / 2
+    darkest = min([low, *squares[3, is_object].tolist()])
+    brightest = max([high, *squares[0, is_object].tolist()])
+    least = min(low - 8 * (high - low), darkest - 8 * (middle - darkest))
+    greatest = max(high + 8 * (high - low), brightest + 8 * (brightest - middle))
+    tame = [value for value in values if least <= value <= greatest]
     return image.clip(*np.array([tame[0], tame[-1]], image.dtype))
 
 

@@ -42,6 +42,13 @@ impl Search {
         (self.span >> self.shift) as usize + 1
     }
 
+    /// The least and the greatest value, if this is the first pass and each bin holds a single value.
+    pub fn extremes(self, histogram: &[u64]) -> Option<[i64; 2]> {
+        let is_used = |count: &u64| *count > 0;
+        let ends = [histogram.iter().position(is_used)?, histogram.iter().rposition(is_used)?];
+        (self.rank.is_none() && self.shift == 0).then(|| ends.map(|bin| self.least + bin as i64))
+    }
+
     /// The bin of a value, or [`Self::bins`] if it lies outside the range.
     #[inline(always)]
     pub fn bin(self, value: i64) -> u32 {

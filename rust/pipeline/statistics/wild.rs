@@ -1,15 +1,18 @@
 //! Wild values: hot pixels and no-data markers, which would dominate any mean over the region.
 //!
 //! The *tails* of a region are its quantiles at 2% and 98%. If they are equal, no pixel is wild.
-//! Otherwise they are widened to hold rare *objects*, such as stars or nuclei. An object shows as a 2x2
-//! square that lies wholly beyond a tail and has no three equal pixels: a hot pixel or column is too
-//! thin for that, and a marker is constant. A *fence* lies outside each tail, by 8 times the distance
-//! between the tails, and a pixel beyond a fence is wild. Wild pixels are clipped to the extremes of the
-//! others.
+//! Otherwise a *fence* lies outside each tail, by 8 times the distance between the tails, and a pixel
+//! beyond a fence is wild. Wild pixels are clipped to the extremes of the others.
+//!
+//! A fence moves out to spare rare *objects*, such as stars or nuclei. An object shows as a 2x2 square
+//! with no three equal pixels: a hot pixel or column is too thin for that, and a marker is constant. The
+//! fence lies beyond every such square, by 8 times its distance from the middle of the tails.
 //!
 //! Finding the tails takes extra passes, which nearly every image avoids. A small sample gives a guess
 //! at two values between the tails, and from that the [`Census`] can usually prove that no pixel is
 //! wild.
+
+use std::ops::{Add, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
 
@@ -29,19 +32,27 @@ fn tail_rank(pixels: u64) -> u64 {
     pixels.saturating_sub(1) / 50
 }
 
-/// The fences for these tails, all as keys, or `None` if the tails are equal.
-fn fences(dtype: Dtype, tails: [i64; 2]) -> Option<[i64; 2]> {
+/// The fences for these tails and the bounds of [`objects`], which hold the tails. All are keys. There
+/// are none if the tails are equal.
+fn fences(dtype: Dtype, tails: [i64; 2], objects: [i64; 2]) -> Option<[i64; 2]> {
+    /// The upper fence, in a type in which none of these steps can wrap round.
+    fn upper<T>([low, high, object]: [T; 3]) -> T
+    where
+        T: Copy + PartialOrd + From<i32> + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+    {
+        let plain = high + T::from(REACH) * (high - low);
+        let sparing = object + T::from(REACH / 2) * ((object - low) + (object - high));
+        if sparing > plain { sparing } else { plain }
+    }
+    // The lower fence is the upper fence of the negative image.
+    let (above, below) = ([tails[0], tails[1], objects[1]], [tails[1], tails[0], objects[0]]);
     if dtype.is_float() {
-        let [low, high] = tails.map(|key| dtype.real(key));
-        let reach = f64::from(REACH) * (high - low);
-        // This form makes a lower fence of zero -0.0, so that both zeros lie inside it.
-        (low < high).then(|| [-(reach - low), high + reach].map(float_key))
+        let (above, below) = (above.map(|key| dtype.real(key)), below.map(|key| -dtype.real(key)));
+        // A lower fence of zero comes out as -0.0, so that both zeros lie inside it.
+        (above[0] < above[1]).then(|| [-upper(below), upper(above)].map(float_key))
     } else {
-        let [low, high] = tails.map(i128::from);
-        let reach = i128::from(REACH) * (high - low);
-        (low < high).then(|| {
-            [low - reach, high + reach].map(|key| key.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
-        })
+        let fences = [-upper(below.map(|key| -i128::from(key))), upper(above.map(i128::from))];
+        (tails[0] < tails[1]).then(|| fences.map(|key| key.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
     }
 }
 
@@ -142,7 +153,7 @@ impl Wild {
         let [least, greatest] = census.extremes;
         let is_inside_tails =
             census.tails.iter().all(|&count| count as u64 > tail_rank(census.pixels as u64));
-        match guess.and_then(|guess| fences(dtype, guess)) {
+        match guess.and_then(|guess| fences(dtype, guess, guess)) {
             _ if least >= greatest => Self::None,
             Some([low, high]) if is_inside_tails && low <= least && greatest <= high => Self::None,
             _ => Self::new(dtype, census.extremes, digit),
@@ -176,17 +187,19 @@ impl Wild {
         // Restore a key's spare bits, which are ones for a negative float.
         let key = |short: i64| short << dtype.spare_bits() | short >> 63 & ((1 << dtype.spare_bits()) - 1);
         let tails = [key(low), key(high)];
-        crossed_fences(dtype, tails, extremes).map_or(Self::None, |_| Self::Suspected(tails))
+        // Without a census, the `extremes` are only those of the type. The histogram has the true ones.
+        let extremes = searches[0].extremes(findings.histogram(0)).map_or(extremes, |ends| ends.map(key));
+        crossed_fences(dtype, tails, tails, extremes).map_or(Self::None, |_| Self::Suspected(tails))
     }
 
     /// The next state, once [`objects`] has seen the whole region and given these `bounds`.
     pub fn after_objects(dtype: Dtype, tails: [i64; 2], bounds: [i64; 2], extremes: [i64; 2]) -> Self {
-        let widened = [tails[0].min(bounds[0]), tails[1].max(bounds[1])];
-        crossed_fences(dtype, widened, extremes).map_or(Self::None, Self::Fenced)
+        let objects = [tails[0].min(bounds[0]), tails[1].max(bounds[1])];
+        crossed_fences(dtype, tails, objects, extremes).map_or(Self::None, Self::Fenced)
     }
 }
 
-/// The fences for these tails, if one of the `extremes` lies beyond them.
-fn crossed_fences(dtype: Dtype, tails: [i64; 2], extremes: [i64; 2]) -> Option<[i64; 2]> {
-    fences(dtype, tails).filter(|&[low, high]| extremes[0] < low || high < extremes[1])
+/// The [`fences`], if one of the `extremes` lies beyond them.
+fn crossed_fences(dtype: Dtype, tails: [i64; 2], objects: [i64; 2], extremes: [i64; 2]) -> Option<[i64; 2]> {
+    fences(dtype, tails, objects).filter(|&[low, high]| extremes[0] < low || high < extremes[1])
 }
