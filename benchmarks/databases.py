@@ -18,15 +18,20 @@ def load(root, name):
     if name == "kth_tips_dim":
         images, labels = load(root, "kth_tips")
         return [as_bytes(image / 4) for image in images], labels
-    if name != "brodatz":
+    if not name.startswith("brodatz"):
         paths, labels = load_folder(Path(root, name))
         return [read_image(path) for path in paths], labels
-    # Each sheet is a class, cut into nine tiles.
-    sheets = sorted(Path(root, name).glob("*.gif"))
+    # Each sheet is a class, cut into 9 tiles, or into 16 if more are needed.
+    sheets, count = sorted(Path(root, "brodatz").glob("*.gif")), 4 if name == "brodatz_16" else 3
+    side = 640 // count
     tiles = [
-        read_image(sheet)[:639, :639].reshape(3, 213, 3, 213).swapaxes(1, 2) for sheet in sheets
+        read_image(sheet)[: count * side, : count * side]
+        .reshape(count, side, count, side)
+        .swapaxes(1, 2)
+        for sheet in sheets
     ]
-    return list(np.reshape(tiles, (-1, 213, 213))), np.repeat([sheet.stem for sheet in sheets], 9)
+    names = np.repeat([sheet.stem for sheet in sheets], count**2)
+    return list(np.reshape(tiles, (-1, side, side))), names
 
 
 def as_bytes(values):
@@ -75,6 +80,12 @@ def zoomed(factor):
     return lambda image, rng: np.asarray(resized(Image.fromarray(image), factor))
 
 
+def shaded(image, rng):
+    """Darken towards the corners, which keep half of their brightness."""
+    y, x = (np.linspace(-1, 1, side) ** 2 for side in image.shape[:2])
+    return as_bytes((image.T * (1 - np.add.outer(x, y) / 4)).T)
+
+
 def with_hot_pixels(image, rng):
     """Store the image in 16 bits, and set ten pixels to the largest value."""
     image = image.astype("u2")
@@ -98,6 +109,8 @@ CAMERAS = {
     "noise-sigma-5": noisy((5 / 255) ** 2),
     "zoom-0.8": zoomed(0.8),
     "zoom-1.3": zoomed(1.3),
+    "half-exposure": lambda image, rng: as_bytes(image / 2),
+    "dark-corners": shaded,
     "hot-pixels": with_hot_pixels,
 }
 #: So do these.

@@ -1,14 +1,14 @@
-"""Measure `TextureClassifier` on strangers, on rare classes, and where a change is the class."""
+"""Measure `TextureClassifier` on few images, strangers, rare classes, and changes as classes."""
 
 import argparse
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import recall_score, roc_auc_score
 
 import databases
-from sklbp.learn import TextureClassifier
+from sklbp.learn import SurfaceLBP, TextureClassifier
 
 
 def fitted(images, labels, train, **params):
@@ -23,16 +23,35 @@ def drawn(labels, sizes, rng):
     return classes, np.concatenate(train), np.concatenate(test)
 
 
+#: For each database, the features of all its images under each condition.
+ROWS = {}
+
+
+def few_images(size, images, labels, rng):
+    """Train on few images of up to 20 classes, and test on the others, changed."""
+    _, train, test = drawn(labels, [size] * min(20, len(np.unique(labels))), rng)
+    model = fitted(images, labels, train).classifier_
+    if id(images) not in ROWS:
+        ROWS[id(images)] = {
+            each: SurfaceLBP().transform(databases.changed(images, each))
+            for each in ("clean", "blur-1.2", "half-exposure", "dark-corners")
+        }
+    scores = {
+        each: model.score(rows[test], labels[test]) for each, rows in ROWS[id(images)].items()
+    }
+    return {"kept copies": model.n_copies_ > 0, **scores}
+
+
 def strangers(images, labels, rng):
     classes = rng.permutation(np.unique(labels))
     known = np.isin(labels, classes[round(0.3 * len(classes)) :])
     train = next(databases.splits(labels, 1, rng.integers(1000)))
     model = fitted(images, labels, np.flatnonzero(train & known))
     shares, known = model.familiarity([images[at] for at in np.flatnonzero(~train)]), known[~train]
-    return {
-        "AUC": roc_auc_score(known, shares),
-        "known under 0.05": np.mean(shares[known] < 0.05),
-        "strangers under 0.05": np.mean(shares[~known] < 0.05),
+    return {"AUC": roc_auc_score(known, shares)} | {
+        f"{name} under {threshold}": np.mean(shares[which] < threshold)
+        for threshold in (0.01, 0.05, 0.1)
+        for name, which in [("known", known), ("strangers", ~known)]
     }
 
 
@@ -80,7 +99,11 @@ def change_is_class(change, images, labels, rng):
 
 
 TRIALS = {
-    "strangers": (strangers, ["kth_tips", "brodatz", "orl_faces"]),
+    **{
+        f"{size}-each": (partial(few_images, size), ["kth_tips", "kth_tips_dim", "brodatz_16"])
+        for size in (3, 5, 10)
+    },
+    "strangers": (strangers, databases.NAMES),
     "rare-class": (rare_class, ["kth_tips"]),
     "large-class": (large_class, ["kth_tips"]),
     "one-each": (one_each, databases.NAMES),
@@ -94,12 +117,15 @@ def main():
     parser.add_argument("root", type=Path, help=f"holds the folders {', '.join(databases.NAMES)}")
     parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument("--repeats", type=int, default=4)
+    parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
+    seeds = range(args.first_seed, args.first_seed + args.repeats)
+    load = cache(partial(databases.load, args.root))
     for name in args.trials:
         trial, names = TRIALS[name]
         for database in names:
-            data = databases.load(args.root, database)
-            runs = [trial(*data, np.random.default_rng(seed)) for seed in range(args.repeats)]
+            data = load(database)
+            runs = [trial(*data, np.random.default_rng(seed)) for seed in seeds]
             means = (f"{key} {np.mean([run[key] for run in runs]):.3f}" for key in runs[0])
             print(f"{name}, {database}: {', '.join(means)}", flush=True)
 

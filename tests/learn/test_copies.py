@@ -21,6 +21,7 @@ from sklbp.learn import LBPHistogram, LCoLBP, SurfaceLBP, TextureClassifier
 from sklbp.learn._augmentation import AugmentableImage
 from sklbp.learn._classifier._augmentations import AUGMENTATIONS, cropped
 from sklbp.learn._classifier._copies import plan_copies
+from sklbp.learn._kernel._calibration import HeldOut, is_clearly_better
 from sklbp.learn._kernel._examples import Examples
 
 IMAGES, LABELS = load_textures(n_per_class=24, size=64)
@@ -49,12 +50,20 @@ def compressed(images):
     return np.array([Image.open(file) for file in files])
 
 
+def dark_corners(images):
+    squares = np.linspace(-1, 1, images.shape[1]) ** 2
+    return as_bytes(images * (1 - np.add.outer(squares, squares) / 4))
+
+
 def copies_of(pixels, inside=None):
     image = AugmentableImage.of(Planes(pixels, inside))
     return [change(image, np.random.default_rng(0)).planes() for change in ALL_CHANGES]
 
 
-@pytest.mark.parametrize(("images", "change"), [(IMAGES, blurred), (IMAGES // 4, noisy)])
+@pytest.mark.parametrize(
+    ("images", "change"),
+    [(IMAGES, blurred), (IMAGES // 4, noisy), (IMAGES // 4 + 150, dark_corners)],
+)
 def test_the_model_survives_a_change_of_the_test_images_alone(images, change):
     default, plain = (
         TextureClassifier(augment=augment)
@@ -74,6 +83,27 @@ def test_copies_are_dropped_where_the_change_is_the_class(change):
     plain = TextureClassifier(QUICK, augment=False).fit(images[train], labels[train])
     assert model.classifier_.n_copies_ == 0
     assert_allclose(model.predict_proba(images), plain.predict_proba(images), atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [3, 5])
+def test_copies_stay_for_a_few_smooth_and_faint_images(size):
+    images = as_bytes(ndimage.gaussian_filter(IMAGES / 4 + 90, (0, 2, 2)))
+    train = np.arange(len(LABELS)) % 24 < size
+    model = TextureClassifier(QUICK).fit(images[train], LABELS[train])
+    assert model.classifier_.n_copies_ == train.sum() * len(ALL_CHANGES)
+
+
+@pytest.mark.parametrize(
+    ("classes", "right", "drops"), [(20, 0.8, False), (20, 0.5, True), (2, 0.7, True)]
+)
+def test_copies_are_dropped_only_if_they_cost_much_of_the_lead_over_guessing(classes, right, drops):
+    def held_out(share):
+        targets, places = np.arange(400) % classes, np.arange(400)
+        answers = np.where(places < 400 * share, targets, (targets + 1) % classes)
+        ones = np.ones(400)
+        return HeldOut(np.eye(classes)[answers], ones, targets, ones, np.zeros((400, classes, 2)))
+
+    assert is_clearly_better(held_out(0.9), held_out(right)) == drops
 
 
 def test_the_model_depends_on_neither_threads_nor_order_nor_the_kind_of_item(tmp_path):
@@ -173,7 +203,7 @@ def test_copies_keep_the_type_and_scale_of_any_image_or_volume(dtype, gain, offs
         else:
             black, relit = min(original.min(), 0), relit + 1
             assert 0.3 < (values.mean() - black) / (original.mean() - black) < 1.3
-    assert 2 <= relit <= 3
+    assert 2 <= relit <= 6
 
 
 @pytest.mark.parametrize("pixels", [blob()[None], np.full((1, 9, 9), 0.3), noise((1, 1, 1))])

@@ -91,6 +91,8 @@ class AugmentableImage:
 
     def exposed(self, gain: float | Array) -> Self:
         """Multiply the light by a number, or an (H, W) map. Signed data is black at its least."""
+        if self.dtype == bool:
+            return self
         black = -max(self.origin, 0) / self.unit
         return replace(self, values=self.values * np.float32(gain) + np.float32(black * (1 - gain)))
 

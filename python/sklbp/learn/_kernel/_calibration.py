@@ -15,8 +15,9 @@ from ._ridge import Ridge
 _FOLDS, _ENOUGH = 5, 1000
 #: The default factors for the two columns of `handicaps`. Held-out rows then adjust them.
 _USUAL_FACTORS = np.array([0.6, 0.1])
-#: A model is preferred only if it adds this much to the mean probability of the right class.
-_LEAST_GAIN = 0.03
+#: The copies are dropped only if they cost this share of a model's lead over guessing. On smooth
+#: and similar textures they cost up to a quarter, and about half if blur is the class.
+_MOST_LOSS = 0.3
 
 
 class HeldOut(NamedTuple):
@@ -102,26 +103,24 @@ def calibration(held: HeldOut) -> tuple[float, Array]:
     return float(np.exp(best[0])), best[1:]
 
 
-def _misses(held: HeldOut) -> Array:
-    """Return, for each held-out image, the total probability given to the wrong classes."""
-    temperature, factors = calibration(held)
+def _leads(held: HeldOut) -> Array:
+    """Return each held-out image's probability of its own class: 0 for a guess, and 1 if sure."""
+    (temperature, factors), guess = calibration(held), 1 / held.scores.shape[1]
     probabilities = special.softmax((held.scores + held.handicaps @ factors) / temperature, axis=1)
-    return 1 - probabilities[np.arange(len(held.targets)), held.targets]
+    return (probabilities[np.arange(len(held.targets)), held.targets] - guess) / (1 - guess)
 
 
 def could_gain(held: HeldOut) -> bool:
     """Return whether a model errs enough that another could be clearly better."""
-    return bool(np.average(_misses(held), weights=held.weights) > _LEAST_GAIN)
+    return bool(np.average(_leads(held), weights=held.weights) < 1 - _MOST_LOSS)
 
 
 def is_clearly_better(challenger: HeldOut, holder: HeldOut) -> bool:
-    """Return whether `challenger` gives the right classes significantly more probability."""
-    weights, misses = holder.weights / holder.weights.sum(), _misses(holder)
-    gains = misses - _misses(challenger)
+    """Return whether `challenger` gives the right classes far more probability, beyond doubt."""
+    weights, leads = holder.weights / holder.weights.sum(), _leads(challenger)
+    gains = leads - _leads(holder)
     gain, error = weights @ gains, np.linalg.norm(weights * (gains - weights @ gains))
-    # A model that is close to guessing has nothing to lose, and so any gain is enough.
-    is_guessing = weights @ misses > 0.8 * (1 - 1 / holder.scores.shape[1])
-    return bool(gain > (0 if is_guessing else max(_LEAST_GAIN, 2 * error)))
+    return bool(gain > max(_MOST_LOSS * (weights @ leads), 3 * error))
 
 
 def strangeness(scores: Array, nearest: Array) -> Array:
