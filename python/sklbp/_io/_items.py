@@ -126,6 +126,8 @@ def _read(item: Any, loader: Loader, channel_axis: int | None, ndim: int) -> Pla
 
 def opened(source: Any, loader: Loader) -> Picture | Array:
     """Return the picture in a file or a PIL image, or else an array."""
+    if type(source) is np.ndarray:
+        return source
     try:
         if isinstance(source, PATHS) and loader and (source := loader(source)) is None:
             raise ValueError("the loader returned None")

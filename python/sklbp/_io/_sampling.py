@@ -8,7 +8,8 @@ from ._arrays import Array, Planes
 def spread(count: int, start: float = 0) -> Array:
     """Return `count` fractions that cover 0 to 1 evenly, as does any number of the first ones."""
     # A fixed step could fall on one column of an image. Steps of the golden ratio do not.
-    return (start + np.arange(count) * 0.618034) % 1
+    steps = start + np.arange(count) * 0.618034
+    return steps - np.floor(steps)
 
 
 def shuffled(count: int) -> list[int]:

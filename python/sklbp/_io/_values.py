@@ -92,7 +92,7 @@ def with_ties(item: Planes, *, is_mixed: bool) -> Planes:
     if max(-low, high) > 255 * _HEADROOM or gain * (high - low) < _FEWEST_LEVELS:
         return item
     # An 8-bit image keeps its ties under any gain or gamma, and rounding would add more.
-    if not is_mixed and all(len(np.unique(each)) <= 256 for each in sample(item, 2**13)):
+    if not is_mixed and all(len(np.unique(each)) <= 256 for each in sample(item, 2**11)):
         return item
     return item._replace(pixels=scaled(item.pixels, gain, np.int16))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Describer:
     recipe: Recipe
     conversion: Conversion
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The number of features in a row."""
         own = (self.conversion.channels or 1) * math.prod(self.recipe.shape)
