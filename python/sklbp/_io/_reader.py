@@ -18,8 +18,8 @@ from ._workers import Workers, thread_count
 
 T = TypeVar("T")
 
-#: The parameters that every estimator of images has, and their defaults.
-OPTIONS = {"channel_axis": -1, "loader": None, "on_error": "raise", "n_jobs": -1, "verbose": False}
+#: The parameters that every estimator of images has.
+OPTIONS = ("channel_axis", "loader", "on_error", "n_jobs", "verbose")
 #: Images are held and described in batches of about this many bytes.
 BATCH_BYTES = 8 << 20
 #: A survey looks at this many images.

@@ -1,12 +1,22 @@
-"""What all our estimators share: a versioned stored form, their tags, and a check of labels."""
+"""What our estimators share: their parameters, a versioned stored form, and a check of labels."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 
+from .._io._items import Loader
 from ._migrations import FORMAT_VERSION, migrate
+
+T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def parameters(estimator: type[T]) -> type[T]:
+    """Give an estimator a constructor that only stores its annotated parameters, and its bases'."""
+    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
 
 
 class Estimator(BaseEstimator):
@@ -19,6 +29,20 @@ class Estimator(BaseEstimator):
         state = dict(state)
         migrate(type(self), state, state.pop("_format_version"))
         super().__setstate__(state)
+
+
+@parameters
+class ImageEstimator(Estimator):
+    """An estimator whose `X` is images or paths. These parameters are for its `Reader`."""
+
+    channel_axis: int | None = -1
+    loader: Loader = None
+    on_error: str = "raise"
+    n_jobs: int | None = -1
+    verbose: bool = False
+
+    def __sklearn_tags__(self) -> Any:
+        return takes_images(super().__sklearn_tags__())
 
 
 def takes_images(tags: Any) -> Any:

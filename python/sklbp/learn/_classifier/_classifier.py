@@ -1,6 +1,7 @@
 """`TextureClassifier`, which joins a transformer of images to the kernel classifier."""
 
 import copy
+from dataclasses import field
 from functools import partial
 from typing import Any, Self
 
@@ -13,10 +14,9 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ... import _checks
-from ..._io import _items
 from ..._io._arrays import Array, ItemError, Planes
 from ..._io._reader import OPTIONS, Handed, Reader
-from .._base import Estimator, check_labels, takes_images
+from .._base import ImageEstimator, check_labels, parameters
 from .._kernel._classifier import WhitenedKernelClassifier
 from .._kernel._examples import check_class_weight, checked_weights
 from .._transformers._base import ImageTransformer
@@ -26,7 +26,8 @@ from ._augmentations import AUGMENTATIONS, cropped
 from ._copies import describe_copies
 
 
-class TextureClassifier(ClassifierMixin, Estimator):
+@parameters
+class TextureClassifier(ClassifierMixin, ImageEstimator):
     """Classify images by their texture and colour, with defaults that work untuned.
 
     By default this is `SurfaceLBP` followed by `WhitenedKernelClassifier`, which also learns from
@@ -90,28 +91,10 @@ class TextureClassifier(ClassifierMixin, Estimator):
     array([False,  True])
     """
 
-    def __init__(
-        self,
-        features: Any = None,
-        *,
-        grid: int | tuple[int, int] | None = None,
-        augment: bool = True,
-        class_weight: str | dict[Any, float] | None = "balanced",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.grid = grid
-        self.augment = augment
-        self.class_weight = class_weight
-        self.channel_axis = channel_axis
-        self.loader = loader
-        self.on_error = on_error
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    features: Any = field(default=None, kw_only=False)
+    grid: int | tuple[int, int] | None = None
+    augment: bool = True
+    class_weight: str | dict[Any, float] | None = "balanced"
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from images and their labels.
@@ -191,8 +174,8 @@ class TextureClassifier(ClassifierMixin, Estimator):
         self, features: Any, X: Any, numbers: list[int] | None = None, **options: Any
     ) -> Any:
         """Return the items as the features take them: with the options that override their own."""
-        for name, default in OPTIONS.items():
-            if self.features is None or getattr(self, name) != default:
+        for name in OPTIONS:
+            if self.features is None or getattr(self, name) != getattr(ImageEstimator, name):
                 options.setdefault(name, getattr(self, name))
         return Handed(X, options, numbers) if _first_steps(features) else X
 
@@ -299,9 +282,6 @@ class TextureClassifier(ClassifierMixin, Estimator):
             of known classes.
         """
         return self._apply("familiarity", X)
-
-    def __sklearn_tags__(self) -> Any:
-        return takes_images(super().__sklearn_tags__())
 
 
 def _first_steps(features: Any) -> list[ImageTransformer]:

@@ -1,4 +1,7 @@
-"""Solving a large positive definite system in blocks, on `Workers`."""
+"""Solving a large positive definite system in blocks, on `Workers`.
+
+One call of SciPy would block Ctrl-C for seconds, and its result would depend on BLAS's threads.
+"""
 
 import numpy as np
 from scipy import linalg

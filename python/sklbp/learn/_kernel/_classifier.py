@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ... import _checks
 from ..._io._arrays import Array
 from ..._io._workers import Workers, one_blas_thread, thread_count
-from .._base import Estimator, check_labels
+from .._base import Estimator, check_labels, parameters
 from . import _calibration
 from ._examples import ENOUGH_IMAGES, Examples, checked_weights, class_shares, distinct_examples
 from ._ridge import Ridge, fit_ridge
@@ -30,6 +30,7 @@ _LARGE_PROJECTION = 4_000_000
 _EMPHASIS = 0.2
 
 
+@parameters
 class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     """Classify feature vectors. One training row for each class is enough.
 
@@ -85,22 +86,12 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     array(['a'], dtype='<U1')
     """
 
-    def __init__(
-        self,
-        *,
-        n_components: int = 384,
-        gamma: float = 1.0,
-        alpha: float = 0.01,
-        max_centers: int | None = None,
-        class_weight: str | dict[Any, float] | None = "balanced",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_components = n_components
-        self.gamma = gamma
-        self.alpha = alpha
-        self.max_centers = max_centers
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
+    n_components: int = 384
+    gamma: float = 1.0
+    alpha: float = 0.01
+    max_centers: int | None = None
+    class_weight: str | dict[Any, float] | None = "balanced"
+    n_jobs: int | None = -1
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows of `X` and their labels. A weight of 2 counts a row twice."""

@@ -2,18 +2,19 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from ... import _checks, _docstrings
 from ..._io._arrays import Array, is_lazy
 from ..._io._reader import Reader
-from ...feature._engine._descriptor import DescriptorFunction, Recipe, defaults_of, recipe_of
+from ...feature._engine._descriptor import DescriptorFunction, Grid, Recipe, defaults_of, recipe_of
 from ...feature._names import default_channel_names, names_of
-from .._base import Estimator, takes_images
+from .._base import ImageEstimator, parameters
 from ._batches import Batch, Describer
 from ._color import Conversion
 
@@ -51,30 +52,15 @@ def documented(transformer: C) -> C:
     return _docstrings.filled(transformer, {"{batch}": _BATCH_DOCS, "{seen}": _SEEN_DOCS})
 
 
-class ImageTransformer(TransformerMixin, Estimator):
+@parameters
+class ImageTransformer(TransformerMixin, ImageEstimator):
     """Gives a row of features for each item. A subclass chooses the descriptor in `_recipe`."""
 
-    _COLORS: tuple[str, ...] = ("gray", "channels")
+    _COLORS: ClassVar[tuple[str, ...]] = ("gray", "channels")
 
-    def _set_batch(
-        self,
-        grid: Any,
-        color: Any,
-        channel_axis: Any,
-        loader: Any,
-        on_error: Any,
-        dtype: Any,
-        n_jobs: Any,
-        verbose: Any,
-    ) -> None:
-        self.grid = grid
-        self.color = color
-        self.channel_axis = channel_axis
-        self.loader = loader
-        self.on_error = on_error
-        self.dtype = dtype
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    grid: Grid = None
+    color: str = "gray"
+    dtype: DTypeLike = np.float64
 
     @property
     def _ndim(self) -> int:
@@ -184,6 +170,6 @@ class ImageTransformer(TransformerMixin, Estimator):
         return np.array(names_of(describer.recipe, prefixes) + extra, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
-        tags = takes_images(super().__sklearn_tags__())
+        tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = []
         return tags

@@ -6,15 +6,15 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ... import _checks
-from ..._io import _arrays, _items, _reader
+from ..._io import _arrays, _reader
 from ..._io._arrays import Array
 from ..._io._reader import Reader
 from ...feature import local_cooccurrence_lbp
 from ...feature._engine import _rings
-from ...feature._engine._descriptor import Descriptor, Grid, built, defaults_of, recipe_of
+from ...feature._engine._descriptor import Descriptor, built, defaults_of, recipe_of
+from .._base import parameters
 from ._base import documented
 from ._batches import Batch, Describer
 from ._dominant import add_rows, dominant_bins, in_each_block
@@ -39,6 +39,7 @@ _NOTHING = _Totals(0, np.zeros(()), np.zeros(()))
 
 
 @documented
+@parameters
 class LCoLBP(Learner):
     """Learn 2D-LCoLBP: the most frequent bins of `sklbp.feature.local_cooccurrence_lbp`.
 
@@ -92,37 +93,15 @@ class LCoLBP(Learner):
     (440,)
     """
 
-    def __init__(
-        self,
-        *,
-        P: _rings.Points = None,
-        R: _rings.Radii = (1, 2, 3),
-        n_scales: int = 4,
-        sigma: float = 2**0.25,
-        kernel_size: int = 9,
-        pair_window: int = 3,
-        weight_exponent: float = 0.5,
-        keep: float = 0.4,
-        scale: bool = True,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.P = P
-        self.R = R
-        self.n_scales = n_scales
-        self.sigma = sigma
-        self.kernel_size = kernel_size
-        self.pair_window = pair_window
-        self.weight_exponent = weight_exponent
-        self.keep = keep
-        self.scale = scale
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    P: _rings.Points = None
+    R: _rings.Radii = (1, 2, 3)
+    n_scales: int = 4
+    sigma: float = 2**0.25
+    kernel_size: int = 9
+    pair_window: int = 3
+    weight_exponent: float = 0.5
+    keep: float = 0.4
+    scale: bool = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the bins from the items of `X`, as `transform` takes them. `y` is ignored."""

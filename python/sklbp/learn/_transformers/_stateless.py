@@ -1,13 +1,11 @@
 """Transformers whose descriptors need no learning."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ..._io import _items
 from ..._io._arrays import Array
 from ..._io._reader import Handed, Reader
 from ...feature import lbp_histogram, sorted_lbp, surface_lbp
@@ -15,12 +13,12 @@ from ...feature._engine import _rings
 from ...feature._engine._descriptor import (
     REGION_ARGUMENTS,
     DescriptorFunction,
-    Grid,
     Recipe,
     defaults_of,
     ndim_of,
     recipe_of,
 )
+from .._base import parameters
 from . import _hue
 from ._base import ImageTransformer, documented
 from ._batches import Describer
@@ -64,6 +62,7 @@ class StatelessTransformer(ImageTransformer):
 
 
 @documented
+@parameters
 class LBPHistogram(StatelessTransformer):
     """Describe images with `sklbp.feature.lbp_histogram`.
 
@@ -85,35 +84,18 @@ class LBPHistogram(StatelessTransformer):
     (2, 54)
     """
 
-    def __init__(
-        self,
-        *,
-        P: _rings.Points = None,
-        R: _rings.Radii = 1,
-        method: str = "uniform",
-        neighborhood: str = "circle",
-        normalize: bool = True,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.P = P
-        self.R = R
-        self.method = method
-        self.neighborhood = neighborhood
-        self.normalize = normalize
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    P: _rings.Points = None
+    R: _rings.Radii = 1
+    method: str = "uniform"
+    neighborhood: str = "circle"
+    normalize: bool = True
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(lbp_histogram)
 
 
 @documented
+@parameters
 class SortedLBP(StatelessTransformer):
     """Describe images with `sklbp.feature.sorted_lbp`.
 
@@ -140,39 +122,20 @@ class SortedLBP(StatelessTransformer):
     1.0
     """
 
-    def __init__(
-        self,
-        *,
-        P: _rings.Points = None,
-        R: _rings.Radii = (1, 2, 3),
-        order: int = 2,
-        sign: bool = True,
-        magnitude: bool = True,
-        ties: str = "split",
-        distance: int = 1,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.P = P
-        self.R = R
-        self.order = order
-        self.sign = sign
-        self.magnitude = magnitude
-        self.ties = ties
-        self.distance = distance
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    P: _rings.Points = None
+    R: _rings.Radii = (1, 2, 3)
+    order: int = 2
+    sign: bool = True
+    magnitude: bool = True
+    ties: str = "split"
+    distance: int = 1
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(sorted_lbp)
 
 
 @documented
+@parameters
 class SurfaceLBP(StatelessTransformer):
     """Describe images with `sklbp.feature.surface_lbp`, and their colours with a histogram of hues.
 
@@ -206,23 +169,9 @@ class SurfaceLBP(StatelessTransformer):
     """
 
     _COLORS = ("hue", "gray", "channels")
-    mean_hues_: Array | None
 
-    def __init__(
-        self,
-        *,
-        R: int | Sequence[int] = (1, 2, 3, 5, 8),
-        grid: Grid = None,
-        color: str = "hue",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.R = R
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    R: int | Sequence[int] = (1, 2, 3, 5, 8)
+    color: str = "hue"
 
     def _recipe(self) -> Recipe:
         return self._own_recipe(surface_lbp)
@@ -239,7 +188,8 @@ class SurfaceLBP(StatelessTransformer):
 
     def _remember(self, conversion: Conversion) -> None:
         super()._remember(conversion)
-        self.hue_ramp_, self.mean_hues_ = _hue.RAMP, None
+        self.hue_ramp_ = _hue.RAMP
+        self.mean_hues_ = None
 
     def _describer(self, reader: Reader | None) -> Describer:
         plain, ramp = super()._describer(reader), getattr(self, "hue_ramp_", _hue.RAMP)
@@ -251,6 +201,7 @@ class SurfaceLBP(StatelessTransformer):
 
 
 @documented
+@parameters
 class DescriptorTransformer(StatelessTransformer):
     """Describe images with any descriptor of `sklbp.feature`.
 
@@ -280,23 +231,8 @@ class DescriptorTransformer(StatelessTransformer):
     (1, 4400)
     """
 
-    def __init__(
-        self,
-        descriptor: DescriptorFunction,
-        *,
-        params: dict[str, Any] | None = None,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.descriptor = descriptor
-        self.params = params
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    descriptor: DescriptorFunction = field(kw_only=False)
+    params: dict[str, Any] | None = None
 
     def _fit(self, reader: Reader) -> None:
         self.__dict__.pop("defaults_", None)

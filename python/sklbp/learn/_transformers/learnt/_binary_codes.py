@@ -1,18 +1,17 @@
 """CBFD and CA-LBFL: one pipeline for learnt binary codes, with two objectives."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import DTypeLike
 from sklearn.utils import check_random_state
 
 from .... import _checks, _docstrings
-from ...._io import _items
 from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers, one_blas_thread
 from ....feature._descriptors._projected import projected
-from ....feature._engine._descriptor import Descriptor, Grid, built
+from ....feature._engine._descriptor import Descriptor, built
+from ..._base import parameters
 from .._base import C, documented
 from ._base import PlaneLearner
 from ._differences import sample_differences
@@ -40,24 +39,22 @@ _SHARED_DOCS = {
 }
 
 
+@parameters
 class BinaryCodes(PlaneLearner):
     """Learns projections that turn a pixel's differences into bits, then clusters the codes."""
 
     #: What the features' names start with, and the number of `lambdas`.
-    _NAME: str
-    _TERMS: int
+    _NAME: ClassVar[str]
+    _TERMS: ClassVar[int]
     #: The sampled images are scaled to this standard deviation, since the objectives depend on it.
-    _CONTRAST: float
+    _CONTRAST: ClassVar[float]
 
-    def _set_own(
-        self, R: Any, n_bits: Any, n_words: Any, lambdas: Any, n_samples: Any, random_state: Any
-    ) -> None:
-        self.R = R
-        self.n_bits = n_bits
-        self.n_words = n_words
-        self.lambdas = lambdas
-        self.n_samples = n_samples
-        self.random_state = random_state
+    R: int = 3
+    n_bits: int
+    n_words: int = 500
+    lambdas: Sequence[float]
+    n_samples: int = 100_000
+    random_state: Any = 0
 
     def _objective(self, rows: Array, bits: int, lambdas: list[float]) -> Objective:
         raise NotImplementedError
@@ -97,6 +94,7 @@ def _documented(transformer: C) -> C:
 
 
 @_documented
+@parameters
 class CBFD(BinaryCodes):
     """Learn the Compact Binary Face Descriptor (CBFD).
 
@@ -140,26 +138,8 @@ class CBFD(BinaryCodes):
     # noise.
     _CONTRAST = 0.2
 
-    def __init__(
-        self,
-        *,
-        R: int = 3,
-        n_bits: int = 15,
-        n_words: int = 500,
-        lambdas: Sequence[float] = (1e-3, 1e-4),
-        n_samples: int = 100_000,
-        random_state: Any = 0,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self._set_own(R, n_bits, n_words, lambdas, n_samples, random_state)
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    n_bits: int = 15
+    lambdas: Sequence[float] = (1e-3, 1e-4)
 
     def _objective(self, rows: Array, bits: int, lambdas: list[float]) -> Objective:
         # In the terms for balance and variance, the projections stand in for the bits.
@@ -169,6 +149,7 @@ class CBFD(BinaryCodes):
 
 
 @_documented
+@parameters
 class CALBFL(BinaryCodes):
     """Learn context-aware local binary features (CA-LBFL).
 
@@ -210,26 +191,8 @@ class CALBFL(BinaryCodes):
     # This is typical of photographs scaled from 0 to 255, which the published weights assume.
     _CONTRAST = 50.0
 
-    def __init__(
-        self,
-        *,
-        R: int = 3,
-        n_bits: int = 20,
-        n_words: int = 500,
-        lambdas: Sequence[float] = (1e3, 1e2, 1e9),
-        n_samples: int = 100_000,
-        random_state: Any = 0,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self._set_own(R, n_bits, n_words, lambdas, n_samples, random_state)
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    n_bits: int = 20
+    lambdas: Sequence[float] = (1e3, 1e2, 1e9)
 
     def _objective(self, rows: Array, bits: int, lambdas: list[float]) -> Objective:
         (fidelity, balance, variance), (moments, means) = lambdas, _moments(rows)

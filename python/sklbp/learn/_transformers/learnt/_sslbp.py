@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from .... import _checks, _core
-from ...._io import _items
 from ...._io._arrays import Array, Planes
 from ...._io._workers import Workers
 from ....feature import pattern_codes
 from ....feature._descriptors._scale_selective import scale_selective
 from ....feature._engine import _rings
-from ....feature._engine._descriptor import Descriptor, Grid, built
+from ....feature._engine._descriptor import Descriptor, built
+from ..._base import parameters
 from .._base import documented
 from ._base import PlaneLearner
 
 
 @documented
+@parameters
 class SSLBP(PlaneLearner):
     """Learn scale-selective LBP (SSLBP), which tolerates rotation and changes of scale.
 
@@ -62,31 +62,12 @@ class SSLBP(PlaneLearner):
     (8, 2400)
     """
 
-    def __init__(
-        self,
-        *,
-        P: _rings.Points = 24,
-        R: _rings.Radii = (3, 9),
-        n_scales: int = 4,
-        sigma: float = 2**0.25,
-        kernel_size: int = 9,
-        n_patterns: int = 600,
-        grid: Grid = None,
-        color: str = "gray",
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        dtype: DTypeLike = np.float64,
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.P = P
-        self.R = R
-        self.n_scales = n_scales
-        self.sigma = sigma
-        self.kernel_size = kernel_size
-        self.n_patterns = n_patterns
-        self._set_batch(grid, color, channel_axis, loader, on_error, dtype, n_jobs, verbose)
+    P: _rings.Points = 24
+    R: _rings.Radii = (3, 9)
+    n_scales: int = 4
+    sigma: float = 2**0.25
+    kernel_size: int = 9
+    n_patterns: int = 600
 
     def _checked_params(self) -> dict[str, Any]:
         rings = _rings.short_rings(self.P, self.R, 24)
