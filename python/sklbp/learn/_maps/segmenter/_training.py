@@ -18,8 +18,9 @@ _ROUNDS, _ROUND_STEPS, _STEPS = 3, 120, 900
 _CONFIDENCE = 0.85
 #: The weight of all pseudo-labels, as a share of all weight, if nearly no pixel is labelled.
 _PSEUDO_WEIGHT = 0.85
-#: The ridge's penalty, in units of a feature's mean variance.
-_PENALTY = 0.1
+#: The ridge's penalty, in units of a feature's mean variance. It grows if the images have fewer
+#: coarse cells than 512x512 pixels do.
+_PENALTY, _ENOUGH_CELLS = 0.1, 4096
 #: The network learns from this many rows, which are drawn by their weights.
 _ROWS = 30_000
 _SHARES = np.array([*COPIES.values()])
@@ -100,7 +101,7 @@ def _coarse_stage(
         rows = np.hstack([levels, features[:, used, 1:].reshape(len(shares), -1)])
         rows -= (mean := shares @ rows)
         rows *= (roots := np.sqrt(shares)[:, None])
-        penalty = _PENALTY * np.vdot(rows, rows) / rows.shape[1] + 1e-5
+        penalty = _PENALTY * max(1, _ENOUGH_CELLS / cells) * np.vdot(rows, rows) / rows.shape[1] + 1e-5
         found = ridge_regression(
             rows, wanted * roots, penalty, solver="cholesky", check_input=False
         ).T

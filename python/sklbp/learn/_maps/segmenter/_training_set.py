@@ -17,7 +17,7 @@ from ._model import context_of
 COARSE, FINE = View(16, 8, differences=False), View(1, 1, differences=False, patterns=False)
 LINE_RADII, BLURS = (2, 4), (1.5, 4.0, 10.0)
 #: The copies of each image, the original first, and the share of the training that each gets.
-COPIES = {None: 0.5, _augmentation.blurred: 0.25, _augmentation.noisy: 0.25}
+COPIES = {None: 0.6, _augmentation.blurred: 0.15, _augmentation.noisy: 0.25}
 #: The labelled pixels of a class weigh as their number to this power, which favours rare classes.
 BALANCE = 0.75
 #: About how many labelled and unlabelled pixels are drawn. Each takes up to 5 kB in each channel,
