@@ -15,6 +15,8 @@ from sklbp import datasets, feature, learn, plot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+# The example that needs napari is driven by .ci/napari.
+EXAMPLES = {path.name for path in ROOT.glob("examples/*.py")} - {"draw_in_napari.py"}
 MODULES = datasets, feature, learn, plot
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
@@ -53,7 +55,7 @@ def test_docstring_examples(public):
     assert not results.failed
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/*.py")))
+@pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_example_scripts(name, monkeypatch, capsys):
     run_example(monkeypatch, name)
     assert capsys.readouterr().out or plt.get_fignums()

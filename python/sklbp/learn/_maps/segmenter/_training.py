@@ -101,7 +101,9 @@ def _coarse_stage(
         rows = np.hstack([levels, features[:, used, 1:].reshape(len(shares), -1)])
         rows -= (mean := shares @ rows)
         rows *= (roots := np.sqrt(shares)[:, None])
-        penalty = _PENALTY * max(1, _ENOUGH_CELLS / cells) * np.vdot(rows, rows) / rows.shape[1] + 1e-5
+        penalty = (
+            _PENALTY * max(1, _ENOUGH_CELLS / cells) * np.vdot(rows, rows) / rows.shape[1] + 1e-5
+        )
         found = ridge_regression(
             rows, wanted * roots, penalty, solver="cholesky", check_input=False
         ).T
