@@ -1,6 +1,6 @@
 """Measure the segmenter, or a forest on ilastik's features, and print Markdown tables.
 
-The folder of databases holds segmentation/, as docs/segmenter.md describes.
+The folder of databases holds segmentation/ and brodatz/, as docs/segmenter.md describes.
 """
 
 import argparse
@@ -117,6 +117,17 @@ def outex(make, root):
         report(f"outex: points lost to {drift}", clean - own)
 
 
+def brodatz(make, root):
+    """Report as `outex` does on its layouts and strokes, each with five of Brodatz's textures."""
+    labels, strokes = (load(root / "segmentation/outex" / kind) for kind in ("labels", "strokes"))
+    paths, right = np.random.default_rng(0).permutation(sorted(root.glob("brodatz/*.gif"))), []
+    for truth, drawn, five in zip(labels, strokes, paths[:100].reshape(20, 5), strict=True):
+        textures = [np.asarray(Image.open(path).convert("L"))[:512, :512] for path in five]
+        image = np.choose(truth - 1, textures)
+        right.append(100 * np.mean(make().fit([image], [drawn]).predict([image])[0] == truth))
+    report("brodatz: % right", right)
+
+
 def grains(width, seed):
     """Return noisy grains with dark boundaries of this width, and the boundaries' labels."""
     rng = np.random.default_rng(seed)
@@ -189,7 +200,7 @@ def slide(make, _, side=30_000):
 
 if __name__ == "__main__":
     suites = {name: partial(micrographs, name) for name in ("super2", "ebc2")}
-    suites |= {suite.__name__: suite for suite in (outex, drawings, speed, slide)}
+    suites |= {suite.__name__: suite for suite in (outex, brodatz, drawings, speed, slide)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", type=Path, help="the folder of databases")
     parser.add_argument("suites", nargs="+", choices=suites)

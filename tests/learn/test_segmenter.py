@@ -113,6 +113,15 @@ def test_a_bright_channel_does_not_hide_the_texture_of_a_dim_one(gain):
     assert TextureSegmenter().fit([first], [labels]).score([second], [labels]) > 0.97
 
 
+def test_channels_that_say_nothing_do_little_harm():
+    def with_noise(image, seed):
+        return np.dstack([image, np.random.default_rng(seed).random((256, 256, 5))])
+
+    other = np.choose(TRUTH - 1, [photo[256:, :256] for photo in PHOTOS])
+    model = TextureSegmenter().fit([with_noise(MOSAIC, 0)], [STROKES])
+    assert model.score([with_noise(other, 1)], [TRUTH]) > 0.88
+
+
 def test_a_further_stroke_corrects_a_wrong_area():
     # A fourth area looks like the third, but is meant to belong to the first class.
     image, strokes, corner = MOSAIC.copy(), STROKES.copy(), np.s_[200:, 140:200]

@@ -1,13 +1,10 @@
 """How the segmenter learns: both stages in turn, in rounds that give pseudo-labels to the next."""
 
-from typing import Any
-
 import numpy as np
-from sklearn.linear_model import ridge_regression
 
 from ...._io._arrays import Array
 from ....feature._dense._multiscale import SIGNED
-from . import _augmentation
+from . import _augmentation, _coarse_stage
 from ._model import Model
 from ._network import Network, softmax
 from ._training_set import BALANCE, BLURS, COARSE, COPIES, FINE, LINE_RADII, Points, TrainingSet
@@ -18,12 +15,8 @@ _ROUNDS, _ROUND_STEPS, _STEPS = 3, 120, 900
 _CONFIDENCE = 0.85
 #: The weight of all pseudo-labels, as a share of all weight, if nearly no pixel is labelled.
 _PSEUDO_WEIGHT = 0.85
-#: The ridge's penalty, in units of a feature's mean variance. It grows if the images have fewer
-#: coarse cells than 512x512 pixels do.
-_PENALTY, _ENOUGH_CELLS = 0.1, 4096
 #: The network learns from this many rows, which are drawn by their weights.
 _ROWS = 30_000
-_SHARES = np.array([*COPIES.values()])
 
 
 def train(training_set: TrainingSet) -> Model:
@@ -40,10 +33,10 @@ def train(training_set: TrainingSet) -> Model:
     for done in range(rounds + 1):
         is_last = done == rounds
         weights = _weights(points.labels, targets, sizes)
-        linear = _coarse_stage(points, targets, weights, count)
+        linear = _coarse_stage.fit(points, targets, weights, count)
         inputs = np.concatenate([points.fine, training_set.contexts(linear)], axis=2)
         chosen = rng.choice(len(weights), _ROWS, p=weights)
-        rows = inputs[rng.choice(len(COPIES), _ROWS, p=_SHARES), chosen] @ basis
+        rows = inputs[rng.choice(len(COPIES), _ROWS, p=[*COPIES.values()]), chosen] @ basis
         own, scores = np.split(rows, [-len(BLURS) * count], axis=1)
         _augmentation.perturb(own.reshape(_ROWS, channels, -1), scores, cells, rng, is_last=is_last)
         steps = _STEPS - rounds * _ROUND_STEPS if is_last else _ROUND_STEPS
@@ -76,42 +69,6 @@ def _weights(labels: Array, targets: Array, sizes: Array) -> Array:
     is_guess = targets != labels
     weights = (1 - pseudo) * weights + pseudo * is_guess / max(is_guess.sum(), 1)
     return weights / weights.sum()
-
-
-def _coarse_stage(
-    points: Points, targets: Array, weights: Array, count: int
-) -> list[dict[str, Any]]:
-    """Return the map from the coarse features to each channel's level and each class's score.
-
-    The scores are the sum of a ridge regression for each channel, whose cost therefore grows only
-    in proportion to their number. Each regression also sees the other channels' levels.
-    """
-    channels, _, cells, width = points.coarse.shape
-    votes = np.bincount(points.cells * (count + 1) + targets, weights, cells * (count + 1))
-    votes = votes.reshape(cells, -1)[:, 1:]
-    # Every class weighs the same, and a cell that holds several has a share of each.
-    votes = votes / (count * votes.sum(axis=0))
-    used = np.flatnonzero(totals := votes.sum(axis=1))
-    wanted = np.tile(votes[used] / totals[used, None], (len(COPIES), 1)).astype(np.float32)
-    shares = np.outer(_SHARES, totals[used]).ravel().astype(np.float32)
-    levels = points.coarse[:, :, used, 0].reshape(channels, -1).T
-    means = np.empty((channels, width), np.float32)
-    maps = np.zeros((channels, width, channels + count), np.float32)
-    for channel, features in enumerate(points.coarse):
-        rows = np.hstack([levels, features[:, used, 1:].reshape(len(shares), -1)])
-        rows -= (mean := shares @ rows)
-        rows *= (roots := np.sqrt(shares)[:, None])
-        penalty = (
-            _PENALTY * max(1, _ENOUGH_CELLS / cells) * np.vdot(rows, rows) / rows.shape[1] + 1e-5
-        )
-        found = ridge_regression(
-            rows, wanted * roots, penalty, solver="cholesky", check_input=False
-        ).T
-        maps[:, 0, channels:] += found[:channels] / channels**0.5
-        maps[channel, 1:, channels:] = found[channels:] / channels**0.5
-        # The level stays uncentred, so that it can be compared with the fine stage's.
-        maps[channel, 0, channel], means[channel] = 1, np.r_[0, mean[channels:]]
-    return [{"mean": mean, "projection": own} for mean, own in zip(means, maps, strict=True)]
 
 
 def _basis(channels: int, count: int) -> Array:
