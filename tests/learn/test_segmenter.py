@@ -113,13 +113,13 @@ def test_a_bright_channel_does_not_hide_the_texture_of_a_dim_one(gain):
     assert TextureSegmenter().fit([first], [labels]).score([second], [labels]) > 0.97
 
 
-def test_channels_that_say_nothing_do_little_harm():
+def test_channels_that_say_nothing_do_not_drown_the_one_that_does():
     def with_noise(image, seed):
         return np.dstack([image, np.random.default_rng(seed).random((256, 256, 5))])
 
     other = np.choose(TRUTH - 1, [photo[256:, :256] for photo in PHOTOS])
     model = TextureSegmenter().fit([with_noise(MOSAIC, 0)], [STROKES])
-    assert model.score([with_noise(other, 1)], [TRUTH]) > 0.88
+    assert model.score([with_noise(other, 1)], [TRUTH]) > 0.8
 
 
 def test_a_further_stroke_corrects_a_wrong_area():

@@ -11,7 +11,7 @@ from ....feature._dense._units import Units
 _BLUR, _NOISE = 0.7, 0.25
 #: The deviation of a change of exposure, in spreads. Rounds that guess take the greater one, so
 #: that uneven light does not lead the guesses astray.
-OFFSET, _GUESSING_OFFSET = 0.45, 1.0
+OFFSET, _GUESSING_OFFSET = 0.4, 1.0
 #: The deviation of the logarithm of a change of contrast.
 _GAIN = 0.15
 #: The noise on the two widest differences of levels, if there are `_FEW_CELLS` labelled or fewer.
@@ -20,7 +20,7 @@ _WIDE_NOISE, _FEW_CELLS = 0.4, 400
 _SCORE_NOISE = 0.13
 #: This share of the rows keep only their level and tint, and take the rest from another row. They
 #: teach that a phase that is known by its brightness may also fill a whole image.
-_MIXED = 0.02
+_MIXED = 0.025
 
 
 def blurred(planes: Planes, _: Units) -> Array:
