@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
@@ -135,7 +136,12 @@ def test_colour_is_learnt_and_grey_images_still_go_by_texture():
 
 @pytest.mark.parametrize(
     "wrap",
-    [make_pipeline, make_union, lambda step: make_pipeline(step, StandardScaler(with_std=False))],
+    [
+        make_pipeline,
+        make_union,
+        lambda step: FrozenEstimator(step.fit(IMAGES)),
+        lambda step: make_pipeline(step, StandardScaler(with_std=False)),
+    ],
 )
 def test_grey_images_get_the_mean_hues_inside_any_composite(wrap):
     images = tinted(IMAGES, [1, 0.6, 0.3])
@@ -145,6 +151,16 @@ def test_grey_images_get_the_mean_hues_inside_any_composite(wrap):
     )
     assert_allclose(wrapped.mean_hues_, SurfaceLBP(R=1).transform(images)[:, -49:].mean(0))
     assert_allclose(wrapped.predict_proba(IMAGES), plain.predict_proba(IMAGES), atol=1e-4)
+
+
+def test_a_subclass_of_a_transformer_can_go_through_its_items():
+    class Trimmed(LBPHistogram):
+        def transform(self, X):
+            return super().transform([image[2:] for image in X])
+
+    assert (
+        TextureClassifier(Trimmed(), augment=False).fit(IMAGES, LABELS).score(IMAGES, LABELS) > 0.8
+    )
 
 
 def test_items_without_weight_are_as_if_absent():

@@ -125,8 +125,9 @@ def test_gray_is_pillows_however_the_colours_are_stored():
 def test_gray_keeps_the_depth_of_deeper_colours(dtype):
     deep = (RGB.astype(int) * 200 + noise(RGB.shape, levels=200)).astype(dtype)
     luma = deep @ np.array([19595, 38470, 7471]) / 2**16
-    expected = feature.lbp_histogram(luma if "f" in dtype else np.floor(luma + 0.5))
+    expected = feature.lbp_histogram(np.floor(luma + 0.5))
     assert_close(LBPHistogram().transform([deep])[0], expected)
+    assert_close(LBPHistogram().transform([deep / 4])[0], feature.lbp_histogram(luma))
 
 
 def test_nothing_outside_a_mask_changes_the_gray():

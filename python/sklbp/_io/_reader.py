@@ -26,15 +26,21 @@ BATCH_BYTES = 8 << 20
 _SURVEYED = 8
 
 
-@dataclass(frozen=True)
-class Handed:
-    """Items that one estimator hands on to another, in place of `X`."""
+@dataclass(frozen=True, eq=False)
+class Handed(Sequence[Any]):
+    """Items that one estimator hands on to another, in place of `X`. They form a sequence too."""
 
     X: Any
     #: Values of `OPTIONS` that take the place of the receiver's own.
     options: Mapping[str, Any]
     #: Each item's index in the caller's `X`, if these are only some of its items.
     numbers: Sequence[int] | None = None
+
+    def __len__(self) -> int:
+        return _items.length(self.X)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.X[index]
 
 
 class Survey(NamedTuple):
@@ -131,19 +137,20 @@ class Reader:
         def look(_: int, item: Planes) -> tuple[Planes, Scale, bool]:
             return item, Scale.of(item), all(low == high for low, high in tame_extremes(item))
 
-        scales: tuple[list[Scale], list[Scale]] = [], []
-        counts, size = Counter[int](), 0
+        textured, flat, counts, size = list[Scale](), list[Scale](), Counter[int](), 0
         # The items of a stack of bytes are all alike, and each may be costly to fetch.
-        wanted = 1 if getattr(self.X, "dtype", None) == np.uint8 else _SURVEYED
-        for index, (item, scale, is_flat) in self.each(
-            look, shuffled(len(self)), threads=1, quiet=True
-        ):
-            scales[is_flat and wanted > 1].append(scale)
+        is_all_bytes = getattr(self.X, "dtype", None) == np.uint8
+        found = self.each(look, shuffled(len(self)), threads=1, quiet=True)
+        for index, (item, scale, is_flat) in found:
+            (flat if is_flat else textured).append(scale)
             counts[len(item.pixels)] += 1
             if keep and not is_flat:
                 self._kept[index], size = item, size + item.pixels.nbytes
-            if len(scales[0]) == wanted or size >= BATCH_BYTES:
+            if is_all_bytes or len(textured) == _SURVEYED or size >= BATCH_BYTES:
                 break
-        deepest = min(scales[0] or scales[1], key=lambda scale: bool(scale.byte_gain), default=None)
+        scales = textured or flat
+        deeper = [scale for scale in scales if not scale.byte_gain]
         usual = max(counts, key=counts.__getitem__, default=1)
-        return Survey(deepest, 3 if usual == 1 and 3 in counts else usual)
+        return Survey(
+            next(iter(deeper or scales), None), 3 if usual == 1 and 3 in counts else usual
+        )

@@ -38,7 +38,7 @@ def tame_extremes(item: Planes) -> list[tuple[Any, Any]]:
     try:
         return _core.tame_extremes(*_flattened(item))
     except ValueError:
-        raise ItemError("it holds NaN or infinity; pass (image, np.isfinite(image))") from None
+        raise ItemError("it holds NaN or infinity; give it the mask np.isfinite(image)") from None
 
 
 def tame_range(item: Planes) -> tuple[float, float]:
@@ -63,6 +63,16 @@ def gray_of(rgb: Array, gain: float | None = None, hues: Array | None = None) ->
     if not gain and rgb.dtype.kind != "f" and rgb.itemsize <= 4:
         gray = gray.astype(rgb.dtype)
     return gray.reshape(1, *rgb.shape[1:])
+
+
+def described_gray(rgb: Planes, hues: Array | None = None) -> Planes:
+    """Return the grey that descriptors see. It is rounded if the colours are whole, in any type."""
+    gray = gray_of(rgb.pixels, gain_to_bytes(rgb), hues)
+    # A small sample settles this for nearly all floats.
+    samples = (sample(rgb, count) for count in (64, rgb.pixels.size))
+    if gray.dtype.kind == "f" and all((each == each.round()).all() for each in samples):
+        gray = np.floor(gray + 0.5)
+    return Planes(gray, rgb.inside)
 
 
 def scaled(pixels: Array, gain: float, dtype: Any) -> Array:
@@ -133,10 +143,13 @@ class Scale(NamedTuple):
         """Return the factor from an item's own scale to this one, or refuse another depth."""
         if self.white and own.white and 1 in (self.white, own.white):
             return self.white / own.white
-        if self.dtype == "uint8" or (self.white == 1 and (self.byte_gain or "int" in own.dtype)):
+        has_bytes = self.white == 255 and own.dtype != self.dtype
+        if has_bytes or (self.white == 1 and (self.byte_gain or "int" in own.dtype)):
+            # The training images had a known white, and deeper data goes far beyond it.
             most = 255 if own.dtype == "uint16" else _HEADROOM * (self.white or 1)
             is_other_depth = tame_range(item)[1] > most
         else:
+            # Nothing says how 8 bits or fractions compare with the integers of a deeper camera.
             has_fractions = own.white == 1 and any(each % 1 for each in tame_range(item))
             is_other_depth = "int" in self.dtype and (own.dtype == "uint8" or has_fractions)
         if is_other_depth:

@@ -45,9 +45,10 @@ def _blas() -> Any:
 
 
 def _release_blas() -> None:
-    """Let any thread change BLAS's limit, so that the last user need not be the first.
+    """Let another thread undo the limit that this one has set, or set a new one.
 
-    threadpoolctl reserves that for the thread that last did it, until a ``with`` block ends there.
+    From version 3.8, threadpoolctl ignores all threads but the one that last set a limit, until
+    that one leaves a ``with`` block. So this enters and leaves a block that limits nothing.
     """
     with _blas().select(user_api=[]).limit():
         pass

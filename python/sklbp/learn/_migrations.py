@@ -32,8 +32,7 @@ def _step(target: int, name: str) -> Callable[[Callable[[State], None]], None]:
 
 @_step(2, "ImageTransformer")
 def _add_depth_and_axis(state: State) -> None:
-    # Format 1 accepted images with many bands in any shape, which now needs an explicit axis.
-    state["channel_axis"] = 2 if (state.get("n_channels_") or 1) > 4 else -1
+    state["channel_axis"] = -1
     if "n_channels_" in state:
         state["bit_depth_"] = None
 
@@ -69,20 +68,39 @@ def _give_the_features_their_own_state(state: State) -> None:
     if (hues := state.pop("mean_hues_", None)) is not None:
         # The features may be wrapped in a FrozenEstimator.
         getattr(fitted, "estimator", fitted).mean_hues_ = hues
-    # The classifier used to write its own options into custom features.
-    for name in {"on_error", "n_jobs", "verbose"} & set(getattr(fitted, "__dict__", ())):
-        setattr(fitted, name, getattr(state["features"], name, getattr(fitted, name)))
+    # The classifier used to write its own options into custom features, at any depth.
+    if hasattr(fitted, "set_params") and hasattr(given := state["features"], "get_params"):
+        options = "on_error", "n_jobs", "verbose"
+        fitted.set_params(**{k: v for k, v in given.get_params().items() if k.endswith(options)})
+
+
+@_step(3, "ImageTransformer")
+def _keep_taking_many_bands(state: State) -> None:
+    # Arrays with many bands were accepted in shapes that now need an explicit axis.
+    if state["channel_axis"] == -1 and (state.get("n_channels_") or 1) > 4:
+        is_volume = getattr(state.get("descriptor"), "__name__", None) == "lbp_top"
+        state["channel_axis"] = 3 if is_volume else 2
 
 
 @_step(3, "MapEstimator")
 def _store_the_scale(state: State) -> None:
     if reference := state.get("reference_"):
         dtype, brightness = reference.pop("dtype"), reference.pop("magnitude")
-        has_fractions = "int" not in dtype and brightness <= 2
-        white = {"uint8": 255.0, "uint16": 65535.0}.get(dtype, 1.0 if has_fractions else None)
-        byte_gain = 1.0 if dtype == "uint8" else None
+        units, byte_gain = reference["units"], None
+        # The stored medians and brightness are values of pixels, so they show 8-bit data.
+        seen = np.r_[2 * units["centers"], 2 * brightness]
+        white = 1.0 if "int" not in dtype and brightness <= 2 else None
+        is_whole = not (seen % 1).any() and seen.min() >= 0
+        if dtype == "uint8" or (is_whole and not white and brightness <= 255):
+            white, byte_gain = 255.0, 1.0 if "int" in dtype else None
+        elif "int" in dtype and not (seen % 257).any():
+            white, byte_gain = 65535.0, 1 / 257
+            units.update(centers=units["centers"] / 257, spread=units["spread"] / 257)
+        white = 65535.0 if dtype == "uint16" else white
         reference["scale"] = {"dtype": dtype, "white": white, "byte_gain": byte_gain}
-        reference["channels"] = len(reference["units"]["centers"])
+        reference["channels"] = len(units["centers"])
+        if state["channel_axis"] == -1 and reference["channels"] > 4:
+            state["channel_axis"] = 2
 
 
 @_step(3, "TextureSegmenter")

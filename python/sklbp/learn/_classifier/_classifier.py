@@ -21,7 +21,7 @@ from .._kernel._classifier import WhitenedKernelClassifier
 from .._kernel._examples import check_class_weight, checked_weights
 from .._transformers._base import ImageTransformer
 from .._transformers._learner import NOTHING_DESCRIBED
-from .._transformers._stateless import SurfaceLBP
+from .._transformers._stateless import StatelessTransformer, SurfaceLBP
 from ._augmentations import AUGMENTATIONS, cropped
 from ._copies import describe_copies
 
@@ -168,7 +168,12 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):
                 "loader applies to the transformers of sklbp.learn, and features does not start "
                 "with one; pass the loaded images"
             )
-        return clone(self.features)
+        # Freezing keeps what was learnt elsewhere, and a stateless transformer has nothing of that.
+        inner = getattr(self.features, "estimator", None)
+        is_needless = isinstance(self.features, FrozenEstimator) and isinstance(
+            inner, StatelessTransformer
+        )
+        return clone(inner if is_needless else self.features)
 
     def _handed(
         self, features: Any, X: Any, numbers: list[int] | None = None, **options: Any

@@ -33,8 +33,8 @@ def plan_copies(examples: Examples, count: int, kinds: int) -> list[tuple[int, i
     rounds = np.arange(kinds)[:, None]
     first = np.argsort(examples.turns + rounds * sizes, axis=None, kind="stable")[:count]
     rounds, owners = np.divmod(first, len(examples))
-    changes = (rounds + examples.turns[owners] + examples.targets[owners]) % kinds
-    return sorted(zip(owners.tolist(), changes.tolist(), strict=True))
+    chosen = (rounds + examples.turns[owners] + examples.targets[owners]) % kinds
+    return sorted(zip(owners.tolist(), chosen.tolist(), strict=True))
 
 
 def describe_copies(

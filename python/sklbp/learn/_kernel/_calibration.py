@@ -120,7 +120,7 @@ def is_clearly_better(challenger: HeldOut, holder: HeldOut) -> bool:
     weights, leads = holder.weights / holder.weights.sum(), _leads(challenger)
     gains = leads - _leads(holder)
     gain, error = weights @ gains, np.linalg.norm(weights * (gains - weights @ gains))
-    return bool(gain > max(_MOST_LOSS * (weights @ leads), 3 * error))
+    return bool(gain > max(_MOST_LOSS * (weights @ leads), 2 * error))
 
 
 def strangeness(scores: Array, nearest: Array) -> Array:

@@ -75,8 +75,8 @@ class Describer:
         if not isinstance(first, np.ndarray) or (conversion.rounds and first.dtype.kind == "f"):
             return False
         is_grey = first.ndim == ndim and conversion.channels in (None, 1)
-        if is_grey and isinstance(X, np.ndarray) and X.dtype != object:
-            return True
+        if isinstance(X, np.ndarray) and (is_grey or X.dtype == object):
+            return bool(X.dtype != object)
         is_rgb = (first.shape[ndim:], first.dtype, reader.channel_axis) == ((3,), np.uint8, -1)
         is_rgb &= conversion.channels is None and not conversion.extra_names()
         # Stacking copies the items, which pays for small ones only.

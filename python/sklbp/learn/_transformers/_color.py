@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..._io._arrays import Array, ItemError, Planes
 from ..._io._axes import EACH_CHANNEL, ONE_SLICE
-from ..._io._values import gain_to_bytes, gray_of, with_ties
+from ..._io._values import described_gray, with_ties
 
 
 class Converted(NamedTuple):
@@ -47,4 +47,4 @@ class Conversion:
         return self._from_rgb(Planes(item.pixels, item.inside_all)) if is_mixed else Converted(item)
 
     def _from_rgb(self, rgb: Planes) -> Converted:
-        return Converted(Planes(gray_of(rgb.pixels, gain_to_bytes(rgb)), rgb.inside))
+        return Converted(described_gray(rgb))

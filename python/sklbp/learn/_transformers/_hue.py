@@ -8,7 +8,7 @@ import numpy as np
 from ... import _core
 from ..._io._arrays import Array, Planes
 from ..._io._sampling import sample
-from ..._io._values import gain_to_bytes, gray_of
+from ..._io._values import described_gray
 from ...feature._names import prefixed
 from ._color import Conversion, Converted
 
@@ -37,7 +37,7 @@ class WithHues(Conversion):
         if not (strength := self._strength(rgb)):
             return super()._from_rgb(rgb)
         codes = np.empty(rgb.pixels.shape[1:], np.uint8)
-        gray = Planes(gray_of(rgb.pixels, gain_to_bytes(rgb), codes), rgb.inside)
+        gray = described_gray(rgb, codes)
         shares, _ = _core.describe(_PLAN, [(codes, rgb.inside)], self.grid or (), 1)
         return Converted(gray, strength * _WEIGHT * np.sqrt(np.nan_to_num(shares)).ravel())
 
