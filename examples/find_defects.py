@@ -1,4 +1,4 @@
-"""Learn a surface from one good image, and find a scratch, a stain and a worn patch in another."""
+"""Learn a surface from one good image, and list a scratch, a stain and a worn patch in another."""
 
 import matplotlib.pyplot as plt
 from skimage import data, draw, filters
@@ -16,10 +16,14 @@ worn = draw.disk((410, 90), 34)
 damaged[worn] = filters.gaussian(clean, 4)[worn]
 
 detector = TextureAnomalyDetector().fit([good])
-images = {"clean": clean, "damaged": damaged}
+images = {"clean, under a dimmer lamp": 0.8 * clean, "damaged": damaged}
 _, axes = plt.subplots(1, 2, figsize=(6, 6), layout="constrained")
 for ax, (name, image) in zip(axes, images.items(), strict=True):
-    (heat,) = detector.anomaly_maps([image])
+    (heat,), (labels,) = detector.anomaly_maps([image]), detector.defect_labels([image])
     print(f"{name}: {heat.max():.1f} times the threshold")
-    plot_anomalies(image, heat, ax=ax).set_title(name)
+    plot_anomalies(image, heat, labels=labels, ax=ax).set_title(name)
+
+table = detector.defect_table([damaged])
+for label, area, score in zip(table["label"], table["area"], table["score"], strict=True):
+    print(f"defect {label}: {area:.0f} pixels, score {score:.1f}")
 plt.show()

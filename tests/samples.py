@@ -67,3 +67,11 @@ def layouts(image):
         "swapped": image.astype(image.dtype.newbyteorder()),
         "read-only": read_only,
     }
+
+
+def cloth(seed, shape=(96, 96)):
+    """Return RGB noise that is streaked along the rows. Each seed is an independent sample."""
+    field = ndimage.gaussian_filter(
+        np.random.default_rng(seed).normal(size=shape), (0.7, 2), mode="wrap"
+    )
+    return (120 + 80 * field[..., None] + [20, 0, -20]).round().astype(np.uint8)

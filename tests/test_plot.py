@@ -53,6 +53,17 @@ def test_an_overlay_outlines_what_is_flagged_and_leaves_the_rest_clear():
     assert not plot_anomalies(texture(), heat / 3).collections
 
 
+def test_an_overlay_outlines_and_numbers_the_defects_that_it_is_given():
+    heat, labels = np.full((90, 101), 2.0), np.zeros((90, 101), np.int32)
+    labels[20:30, 50:70], labels[60:62, 5:9] = 1, 2
+    ax = plot_anomalies(texture(), heat, labels=labels)
+    outline = ax.collections[0].get_paths()[0].vertices
+    assert_array_equal([outline.min(axis=0), outline.max(axis=0)], [[4.5, 19.5], [69.5, 61.5]])
+    assert [(text.get_text(), text.xy) for text in ax.texts] == [("1", (50, 20)), ("2", (5, 60))]
+    with pytest.raises(ValueError, match="labels must have the map's shape"):
+        plot_anomalies(texture(), heat, labels=[labels])
+
+
 def test_a_speck_in_a_large_map_is_drawn():
     heat = np.zeros((40, 5000))
     heat[7, 4001] = 3

@@ -10,6 +10,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.offsetbox import AnnotationBbox, DrawingArea, TextArea
 from matplotlib.patches import Circle, Patch
 from numpy.typing import ArrayLike, NDArray
+from skimage.measure import regionprops
 from sklearn.utils.validation import check_is_fitted
 
 from . import _checks
@@ -161,7 +162,12 @@ def plot_cooccurrence(
 
 
 def plot_anomalies(
-    image: Any, anomaly_map: ArrayLike, *, channel_axis: int | None = -1, ax: Axes | None = None
+    image: Any,
+    anomaly_map: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    channel_axis: int | None = -1,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw an anomaly map over its image, with an outline around what is flagged.
 
@@ -173,6 +179,9 @@ def plot_anomalies(
         An item, as the estimators take it.
     anomaly_map : (H, W) array_like
         Its map, from `sklbp.learn.TextureAnomalyDetector.anomaly_maps`.
+    labels : (H, W) array_like of int, optional
+        Its defects, from `sklbp.learn.TextureAnomalyDetector.defect_labels`. They are outlined and
+        numbered. By default the outline is where the map passes 1.
     channel_axis : int or None, optional
         The axis of channels, if `image` is an array of three dimensions.
     ax : matplotlib.axes.Axes, optional
@@ -190,18 +199,34 @@ def plot_anomalies(
     >>> from sklbp.plot import plot_anomalies
     >>> image = gravel()[256:]
     >>> image[100:103, 200:260] = 255
-    >>> (heat,) = TextureAnomalyDetector().fit([gravel()[:256]]).anomaly_maps([image])
-    >>> ax = plot_anomalies(image, heat)
+    >>> detector = TextureAnomalyDetector().fit([gravel()[:256]])
+    >>> (heat,), (labels,) = detector.anomaly_maps([image]), detector.defect_labels([image])
+    >>> ax = plot_anomalies(image, heat, labels=labels)
     """
     heat = np.asarray(anomaly_map)
+    defects = None if labels is None else np.asarray(labels, int)
+    if defects is not None and defects.shape != heat.shape:
+        raise ValueError(
+            f"labels must have the map's shape, {heat.shape}, got {defects.shape}; pass one item "
+            "of each list"
+        )
     ax, stride, extent = _backdrop(image, "anomaly_map", heat.shape, channel_axis, ax)
-    # The highest value of each block is drawn, so that no small defect is lost.
     rows, cols = (np.arange(0, side, stride) for side in heat.shape)
-    heat = np.nan_to_num(np.fmax.reduceat(np.fmax.reduceat(heat, rows, 0), cols, 1))
+
+    def shown(values: NDArray[Any]) -> NDArray[Any]:
+        """Return the highest value of each block, so that no small defect is lost."""
+        return np.nan_to_num(np.fmax.reduceat(np.fmax.reduceat(values, rows, 0), cols, 1))
+
+    heat = shown(heat)
     opacity = 0.5 * np.clip(2 * heat - 1, 0, 1)
     ax.imshow(heat, cmap="autumn_r", vmin=0.5, vmax=2, alpha=opacity, extent=extent)
-    if heat.min() < 1 < heat.max():
-        ax.contour(cols, rows, heat, [1], colors="red", linewidths=1.2)
+    outlined, color = (heat, "red") if defects is None else (2.0 * shown(defects > 0), "cyan")
+    if outlined.min() < 1 < outlined.max():
+        ax.contour(cols, rows, outlined, [1], colors=color, linewidths=1.2)
+    for region in [] if defects is None else regionprops(defects):
+        top, left = region.bbox[:2]
+        style: dict[str, Any] = {"ha": "right", "va": "bottom", "bbox": {"color": color, "pad": 1}}
+        ax.annotate(str(region.label), (left, top), **style)
     return ax
 
 

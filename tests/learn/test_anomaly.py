@@ -2,17 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
+from skimage import data
 
+from samples import cloth
 from sklbp.learn import TextureAnomalyDetector
-from sklbp.learn._maps.anomaly._threshold import threshold_of
+from sklbp.learn._maps.anomaly._threshold import known_of, peaks_of, threshold_of
 
-
-def cloth(seed, shape=(96, 96)):
-    """Return RGB noise that is streaked along the rows. Each seed is an independent sample."""
-    field = ndimage.gaussian_filter(
-        np.random.default_rng(seed).normal(size=shape), (0.7, 2), mode="wrap"
-    )
-    return (120 + 80 * field[..., None] + [20, 0, -20]).round().astype(np.uint8)
+GRAVEL = data.gravel()
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +52,12 @@ def test_the_false_alarm_rate_holds(count, rate, least, most):
     assert least <= (model.predict(images[count:]) == -1).sum() <= most
 
 
-def test_the_threshold_extends_an_exponential_tail():
-    peaks = np.random.default_rng(0).exponential(size=(2000, 5, 50))
-    thresholds = [threshold_of(each.max(axis=1), each.ravel(), 0.01) for each in peaks]
-    rates = 1 - (1 - np.exp(-np.array(thresholds))) ** 50
-    assert rates.mean() == pytest.approx(0.01, abs=0.002)
+@pytest.mark.parametrize("rate", [0.001, 0.01, 0.1])
+def test_the_threshold_errs_on_the_safe_side_of_an_exponential_tail(rate):
+    maps = np.random.default_rng(0).exponential(size=(100, 20, 32, 32))
+    thresholds = [threshold_of(known_of([*map(peaks_of, each)]), rate) for each in maps]
+    actual = np.mean(1 - (1 - np.exp(-np.array(thresholds))) ** 1024)
+    assert rate / 100 < actual < rate
 
 
 @pytest.mark.parametrize("side", [128, 520])
@@ -107,13 +104,6 @@ def test_flat_training_images_pass_their_like_and_flag_a_speck():
     assert TextureAnomalyDetector().fit([flat] * 3).predict([flat, speck]).tolist() == [1, -1]
 
 
-def test_training_scores_point_to_a_defect_among_the_good_images():
-    images = [cloth(seed) for seed in range(12)]
-    images[5][40:50, 40:50] = 0
-    scores = TextureAnomalyDetector().fit(images).training_scores_
-    assert scores[5] < 3 * np.delete(scores, 5).min()
-
-
 def test_tiles_agree_with_the_whole(detector, monkeypatch):
     image = cloth(100, (150, 333))
     (whole,) = detector.anomaly_maps([image])
@@ -126,3 +116,71 @@ def test_bad_arguments():
         TextureAnomalyDetector(false_alarm_rate=5).fit([cloth(0)])
     with pytest.raises(ValueError, match="too small to learn from"):
         TextureAnomalyDetector().fit([cloth(0, (40, 40))])
+
+
+@pytest.fixture(scope="module")
+def on_gravel():
+    return TextureAnomalyDetector().fit([GRAVEL[:256]])
+
+
+@pytest.mark.parametrize("count", [1, 65, 300])
+def test_masked_pixels_are_no_defects(on_gravel, count):
+    mask, rng = np.ones((256, 512), bool), np.random.default_rng(0)
+    mask[78, 411] = mask[rng.integers(256, size=count - 1), rng.integers(512, size=count - 1)] = 0
+    assert on_gravel.score_samples([(GRAVEL[256:], mask)]) > -0.8
+
+
+@pytest.mark.parametrize("value", [0, 255])
+@pytest.mark.parametrize("box", [np.s_[:3, 100:400], np.s_[-3:, 100:400], np.s_[:, -3:]])
+def test_a_stripe_on_the_edge_is_flagged(on_gravel, box, value):
+    image = GRAVEL[256:].copy()
+    image[box] = value
+    assert on_gravel.predict([image]) == -1
+
+
+@pytest.mark.parametrize("width", [12, 18, 20, 22, 24])
+def test_a_patch_in_an_arm_of_the_mask_is_flagged_or_not_judged(on_gravel, width):
+    image, mask = GRAVEL[256:].copy(), np.zeros((256, 512), bool)
+    mask[:, :200] = mask[102 : 102 + width] = True
+    image[patch := np.s_[102 : 102 + width, 300:360]] = 255
+    (heat,) = on_gravel.anomaly_maps([(image, mask)])
+    assert heat[patch].max() > 1 or (width < 24 and np.isnan(heat[patch]).all())
+
+
+def test_a_region_that_is_thin_everywhere_is_refused(on_gravel):
+    item = GRAVEL[256:], abs(np.hypot(*np.ogrid[-128:128, -256:256]) - 100) < 8
+    for call in on_gravel.predict, TextureAnomalyDetector().fit:
+        with pytest.raises(ValueError, match="item 0: its region is too thin"):
+            call([item])
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (32, 512), (48, 48)])
+def test_small_good_images_pass(detector, shape):
+    assert (detector.predict([cloth(seed, shape) for seed in range(100, 130)]) == -1).sum() <= 1
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_shots_of_one_scene_count_as_one_image(on_gravel, noise):
+    rng, scratched = np.random.default_rng(0), GRAVEL[256:].copy()
+    scratched[100:103, 100:400] = 255
+    shots = (GRAVEL[:256] + rng.normal(0, noise, (8, 256, 512))).round().clip(0, 255)
+    images = [GRAVEL[256:], scratched]
+    scores = TextureAnomalyDetector().fit(shots.astype(np.uint8)).score_samples(images)
+    assert_allclose(scores, on_gravel.score_samples(images), rtol=0.25)
+
+
+def test_a_bright_channel_does_not_hide_the_texture_of_a_dim_one():
+    texture = cloth(0, (512, 256))[..., 1]
+    texture[380:420, 100:140] = texture[380:420, 100:140].T.copy()
+    scores = []
+    for gain in 4, 200:
+        image = np.dstack([texture, GRAVEL[:, :256].astype(np.uint16) * gain])
+        model = TextureAnomalyDetector().fit([image[:128], image[128:256]])
+        scores.append(model.score_samples([image[256:372], image[340:]]))
+    assert_allclose(*scores, rtol=0.05)
+    assert scores[0][1] < -1 < scores[0][0]
+
+
+def test_a_folder_gets_a_hint_that_works(tmp_path):
+    with pytest.raises(TypeError, match=r"sorted\(Path\(folder\).glob"):
+        TextureAnomalyDetector().fit(str(tmp_path))

@@ -10,10 +10,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from samples import texture
-from sklbp.learn import TextureSegmenter
+from sklbp.learn import TextureAnomalyDetector, TextureSegmenter
 
 #: Each estimator, and its method that gives a map of floats.
-METHODS = {TextureSegmenter: "predict_proba"}
+METHODS = {TextureSegmenter: "predict_proba", TextureAnomalyDetector: "anomaly_maps"}
 SHAPE = 700, 1000
 ROWS, COLS = np.mgrid[: SHAPE[0], : SHAPE[1]]
 LABELS = 1 + (COLS + ROWS // 3) // 130 % 2

@@ -129,3 +129,38 @@ def _store_the_segmenters_recipe(state: State) -> None:
         linear=[{"mean": linear["mean"], "projection": projection}],
     )
     state["colors_"] = None
+
+
+@_step(3, "TextureAnomalyDetector")
+def _store_the_detectors_recipe(state: State) -> None:
+    if not (model := state.get("model_")):
+        return
+    view = {"radii": (1, 2, 4, 8), "differences": True, "patterns": True, "color": True}
+    ones = np.ones(state["reference_"]["channels"])
+    model.update(
+        fine_view=view | {"window": 8, "step": 4, "patterns": False},
+        wide_view=view | {"window": 48, "step": 16, "differences": False, "color": False},
+        exposure={"blacks": 0 * ones, "weights": ones, "levels": ones, "limit": 1.0, "bend": 0.0},
+        smoothing=0.5,
+        wide_weight=1.5,
+        wide_area=0.0,
+        mirrors=False,
+        footprint=1,
+        least_depth=0,
+        fill_reach=np.inf,
+        looks=np.empty(0),
+        leniencies=np.empty(0),
+        unit=model.pop("threshold"),
+    )
+    model["exposure"]["dtype"] = "float64"
+    fine = model["fine"]
+    fine.update(projections=fine.pop("projection")[None], scale_range=np.ones(2))
+    for name in {"fine", "wide"} & set(model):
+        count = len(model[name]["mean"])
+        axes = np.eye(count, count if name == "fine" else 1, dtype=np.float32)
+        model[f"{name}_drift"] = {"axes": axes, "inverse": axes.T, "limits": 0 * axes[:2]}
+    # Format 2 did not keep the slope of its tail, so a new rate moves it by the usual one.
+    worst = -state["training_scores_"][~np.isnan(state["training_scores_"])] * model["unit"]
+    state["calibration_"] = {"worst": worst, "slope": 0.1 * model["unit"]}
+    state["calibration_"].update(rate=state["false_alarm_rate"], offset=state.pop("offset_"))
+    state["suspects_"] = np.empty(0, int)

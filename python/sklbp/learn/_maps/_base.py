@@ -15,8 +15,7 @@ from ..._io._sampling import shuffled
 from ..._io._values import Scale, gray_of
 from ..._io._workers import Workers, one_blas_thread
 from ..._io.formats import Picture, region_of
-from ...feature._dense._multiscale import RADII
-from ...feature._dense._units import Sample, Units, sample_of, units_of
+from ...feature._dense._units import Sample, Units, sample_of
 from .._base import Estimator, takes_images
 from . import _tiles
 from ._tiles import Mapper, TiledImage
@@ -38,13 +37,8 @@ class MapEstimator(Estimator):
     loader: Loader
     reference_: dict[str, Any]
 
-    def _reference(self, reader: Reader) -> dict[str, Any]:
-        """Return what is typical of the training images, in the form in which it is stored."""
-        reference, samples = self._previews(reader)
-        return reference | {"units": units_of(samples, RADII)._asdict()}
-
     def _previews(self, reader: Reader) -> tuple[dict[str, Any], list[Sample]]:
-        """Return the reference without its units, and the samples that those are measured on."""
+        """Return the reference, and samples of some training images to measure units on."""
         scale, channels = reader.survey()
         if scale is None:
             raise ValueError("no item of X could be read, so there is nothing to learn from")

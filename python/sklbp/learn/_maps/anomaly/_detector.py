@@ -1,56 +1,44 @@
 """Finding defects, from good images alone."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from scipy import ndimage
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .... import _checks
 from ...._io import _items
 from ...._io._arrays import Array
-from ...._io._reader import Reader
-from ...._io._sampling import shuffled
-from ...._io._workers import one_blas_thread
-from ....feature._dense._multiscale import View, fill_from_nearest
+from ...._io._reader import Handed, Reader
 from ....feature._dense._units import Units
-from .._base import MapEstimator, all_images, each_image, units_in
-from .._tiles import Box, TiledImage, enlarged
-from . import _threshold
-from ._models import Gaussian, MemoryBank
+from .._base import MapEstimator, all_images, units_in
+from .._tiles import TiledImage
+from ._outlines import defects_of, outlined, table_of
+from ._scoring import BLANK, REACH, Model, map_of, scores_in
+from ._threshold import known_of, lowered, peaks_of, raised, threshold_of
+from ._training import train
 
-#: Small windows find spots and cracks. Wide ones find areas whose pattern is wrong.
-_FINE, _WIDE = View(8, 4, patterns=False), View(48, 16, differences=False, color=False)
-#: The Gaussian that joins the evidence of neighbouring small windows, in cells.
-_SMOOTHING = 0.5
-#: The weight of the wide windows' score, against 1 for the small ones'.
-_WIDE_WEIGHT = 1.5
-#: The threshold comes from this many further fits, each without a share of the training images.
-_FOLDS = 4
-#: About how many windows each model is fitted on.
-_ROWS = 20_000
-#: The fewest that each needs. The wide windows' model, which needs 256x256 pixels, is optional.
-_LEAST_FINE, _LEAST_WIDE = 256, 250
-#: The border's profile is measured on about this many cells.
-_PROFILED = 1 << 22
+#: A warning names at most this many suspects.
+_NAMED = 8
 
 
 class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     """Find defects in a surface, and show where they are, after seeing only good examples.
 
     It follows scikit-learn's outlier detectors. It learns how the pattern, orientation, contrast,
-    brightness and colour of good images vary. A change in any of them counts, so take all images
-    with the same camera and light. Parts need not be aligned.
+    brightness and colour of good images vary. It tolerates the usual drift of exposure, shading,
+    focus, noise and compression, and a few defects among the good images. Parts need not be
+    aligned.
 
     Parameters
     ----------
     false_alarm_rate : float, optional
         The share of good images, of the training images' size, that `predict` may flag. It is at
-        most 0.5. The threshold comes from training images while they are held out.
+        most 0.5. The threshold comes from training images while they are held out. A new rate
+        takes effect without a refit.
     channel_axis : int or None, optional
         The axis of channels in items that are arrays of three dimensions.
     loader : callable, optional
@@ -66,12 +54,15 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     Attributes
     ----------
     offset_ : float
-        The threshold on `score_samples`, which is always -1.
+        The threshold on `score_samples`. It is -1 after a `fit` without known defects, and moves
+        with `false_alarm_rate` and `calibrate`. It may also be set. The maps and outlines follow.
+    suspects_ : ndarray of int
+        The indices of the training images that look defective. `fit` warns of them, and leaves
+        them out of the model and the threshold.
     training_scores_ : (N,) ndarray
-        The `score_samples` of each training image while it was held out. A very low one points to
-        a defect among the good images.
-    reference_, model_ : dict
-        The training images' units, and the fitted arrays.
+        The `score_samples` of each training image while it was held out.
+    reference_, model_, calibration_ : dict
+        The training images' units, the fitted arrays, and the scores that the threshold rests on.
 
     Examples
     --------
@@ -86,6 +77,9 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     >>> (heat,) = detector.anomaly_maps([scratched])
     >>> heat.shape, bool(heat[101, 230] > 1)
     ((256, 512), True)
+    >>> table = detector.defect_table([new, scratched])
+    >>> table["item"], table["label"]
+    (array([1]), array([1]))
     """
 
     def __init__(
@@ -106,65 +100,121 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn what is normal. The images are read twice, and only a few are held at a time.
+        """Learn what is normal. The images are read several times, and only a few are held at once.
 
         Parameters
         ----------
         X : sequence, or (N, H, W) or (N, H, W, C) array
             Good images, of any sizes from 32x32. One is enough. Each is an image, a masked array,
             a path, or an (image, mask) tuple of arrays or paths.
-        y : ignored
-            It is here for scikit-learn's tools.
+        y : (N,) array_like, optional
+            1 for a good image and -1 for a known defect. Defects stay out of the model, and are
+            passed to `calibrate`.
 
         Returns
         -------
         self
             This detector.
         """
-        rate = _checks.positive("false_alarm_rate", self.false_alarm_rate, 0.5)
-        reader = Reader(X, self)
-        reference, count = self._reference(reader), len(reader)
-        units = units_in(reference)
+        rate, reader = self._rate(), Reader(X, self)
+        is_defect = np.zeros(len(reader), bool) if y is None else _known_defects(y, len(reader))
+        good, defective = np.flatnonzero(~is_defect), np.flatnonzero(is_defect)
+        learnt = self._part(reader, good) if len(defective) else reader
+        training = train(learnt, *self._previews(learnt))
+        worst = np.full(len(reader), np.nan, np.float32)
+        worst[good[[*training.peaks]]] = [peaks[-1] for peaks in training.peaks.values()]
 
-        def sample(image: TiledImage) -> list[tuple[Array, Array]]:
-            return [_sampled(image, view, units, _ROWS / count) for view in (_FINE, _WIDE)]
-
-        samples = dict(each_image(reader, reference, sample, title="learning"))
-        # Whole images are held out. A lone one is cut into strips.
-        fold_of = {index: k % _FOLDS for k, index in enumerate(samples) if len(samples) > 1}
-        good, (*partial_models, model) = list(samples), _fitted(samples, fold_of)
-        del samples
-
-        def held_out(image: TiledImage) -> tuple[Array, Array]:
-            unaware = [partial_models[fold_of[image.index]]] if fold_of else partial_models
-            return _distances(image, units, unaware)
-
-        order = [good[k] for k in shuffled(len(good))]
-        worst, peaks = _calibrate(
-            model, each_image(reader, reference, held_out, order, "calibrating")
-        )
-        threshold = _threshold.threshold_of(np.array([*worst.values()]), peaks, rate)
-        # Flat training images all score 0.
-        model["threshold"] = max(threshold, 0.5)
-        self.reference_, self.model_, self.offset_ = reference, model, -1.0
-        self.training_scores_ = (
-            -np.array([worst.get(index, np.nan) for index in range(count)]) / model["threshold"]
-        )
+        known = known_of([training.peaks[index] for index in training.trusted])
+        self.reference_ = training.reference
+        self.model_ = training.model | {"unit": threshold_of(known, rate)}
+        self.calibration_ = known | {"rate": rate, "offset": -1.0}
+        if len(defective):
+            peaks = self._each(self._part(reader, defective), _peaks)
+            worst[defective] = [np.nan if each is None else each[-1] for each in peaks]
+            self._set_threshold(self.model_["unit"], known, worst[is_defect & ~np.isnan(worst)])
+        self.training_scores_ = -(worst / self.model_["unit"]).astype(float)
+        self.suspects_ = good[training.suspects]
+        if names := [_items.name_of(index, reader.X[index]) for index in self.suspects_[:_NAMED]]:
+            more = len(self.suspects_) - len(names)
+            warnings.warn(
+                f"training images that look defective were left out: {', '.join(names)}"
+                f"{f' and {more} more' if more else ''}; see suspects_. If they are good, add "
+                "more images like them",
+                stacklevel=2,
+            )
         return self
 
-    def _apply(self, X: Any, finish: Callable[[TiledImage, Array], Any]) -> list[Any]:
-        """Return `finish` of each item and its cells' scores."""
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Move the threshold by labelled images. The training images are not needed.
+
+        Good images take the place of those that the threshold rested on, and set it for
+        `false_alarm_rate`. Defects then lower it, as far as that finds more than three of them for
+        each good image that it rejects. The model stays as it is.
+
+        Parameters
+        ----------
+        X : sequence or array
+            Items, as `fit` takes them. The good ones should be new to the detector.
+        y : (N,) array_like
+            1 for a good image and -1 for a defective one. They may all be of one kind.
+
+        Returns
+        -------
+        self
+            This detector.
+        """
+        reader, labels = Reader(X, self), np.asarray(y)
+        if labels.shape != (len(reader),) or not all(each in (1, -1) for each in labels.tolist()):
+            raise ValueError(
+                f"y must hold 1 (good) or -1 (defective) for each of the {len(reader)} items, "
+                f"got {np.array2string(labels, threshold=8)}"
+            )
+        found: dict[int, list[Array]] = {1: [], -1: []}
+        for label, peaks in zip(labels.tolist(), self._each(reader, _peaks), strict=True):
+            found[label] += [] if peaks is None else [peaks]
+        known, threshold = self.calibration_, -self.offset_ * self.model_["unit"]
+        if found[1]:
+            known, rate = known_of(found[1]), self._rate()
+            threshold = raised(threshold_of(known, rate), known["worst"], rate)
+        self._set_threshold(threshold, known, np.array([peaks[-1] for peaks in found[-1]]))
+        return self
+
+    def _set_threshold(self, threshold: float, known: dict[str, Any], defective: Array) -> None:
+        """Set this threshold, or a lower one for the sake of defects with these highest scores."""
+        offset = -lowered(threshold, known["worst"], defective) / self.model_["unit"]
+        self.calibration_ = known | {"rate": self._rate(), "offset": offset}
+
+    @property
+    def offset_(self) -> float:
+        """The threshold on `score_samples`, at the present `false_alarm_rate`."""
         check_is_fitted(self, "model_")
-        model, units = self.model_, units_in(self.reference_)
+        known, rate = self.calibration_, self._rate()
+        return known["offset"] * (threshold_of(known, rate) / threshold_of(known, known["rate"]))
 
-        def work(image: TiledImage) -> Any:
-            scores = _scores(model, *_distances(image, units, [model]))
-            scores /= model["threshold"]
-            return finish(image, scores)
+    @offset_.setter
+    def offset_(self, value: float) -> None:
+        check_is_fitted(self, "model_")
+        offset = -_checks.positive("-offset_", -value, 1e30)
+        self.calibration_ = self.calibration_ | {"rate": self._rate(), "offset": offset}
 
-        return all_images(Reader(X, self), self.reference_, work)
+    def score_samples(self, X: Any) -> Array:
+        """Return a score for each item: the lower, the stranger.
 
-    def anomaly_maps(self, X: Any) -> list[Array]:
+        It is `offset_` times the highest value of the item's map, and so does not move with the
+        threshold.
+        """
+        worst = self._each(Reader(X, self), lambda *given: np.nanmax(scores_in(*given)))
+        return -(np.array(worst, np.float32) / self.model_["unit"]).astype(float)
+
+    def decision_function(self, X: Any) -> Array:
+        """Return `score_samples` less `offset_`, which is negative for a defective item."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        """Return 1 for each good item, and -1 for each defective one."""
+        return np.where(self.decision_function(X) >= 0, 1, -1)
+
+    def anomaly_maps(self, X: Any) -> list[Any]:
         """Show how strange each pixel's surroundings are.
 
         Parameters
@@ -175,141 +225,82 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
         Returns
         -------
         list of (H, W) ndarray of float32
-            A map for each item: about 0 where it is typical, above 1 where it is flagged, and NaN
-            outside its mask.
+            A map for each item: about 0 where it is typical, and above 1 where it is flagged. It is
+            NaN outside the mask, and in parts of it that are too thin to judge. An item that is a
+            Dask or Zarr array is not loaded, and gets a Dask array.
         """
+        return self._maps(X, self._bound(partial(map_of, offset=self.offset_)), BLANK, REACH)
 
-        def finish(image: TiledImage, scores: Array) -> Array:
-            fill_from_nearest(scores, np.isnan(scores))
-            return image.paint(
-                lambda box: enlarged(scores, _FINE.step, box), np.array(np.nan, np.float32)
-            )
+    def defect_labels(self, X: Any) -> list[Array]:
+        """Outline each defect. The outlines are much tighter than the map's flagged parts.
 
-        return self._apply(X, finish)
+        Parameters
+        ----------
+        X : sequence or array
+            Items, as `fit` takes them.
 
-    def score_samples(self, X: Any) -> Array:
-        """Return minus the highest value of each item's map: the lower, the stranger."""
-        return np.array(self._apply(X, lambda _, scores: -np.nanmax(scores)), float)
+        Returns
+        -------
+        list of (H, W) ndarray of int32
+            A label image for each item: 0 for the sound surface, and 1, 2, ... for its defects.
+            An item has a defect exactly if `predict` flags it.
+        """
+        work = partial(outlined, offset=self.offset_)
+        return self._each(Reader(X, self), lambda *given: work(*given).labels)
 
-    def decision_function(self, X: Any) -> Array:
-        """Return `score_samples` less `offset_`, which is negative for a defective item."""
-        return self.score_samples(X) - self.offset_
+    def defect_table(self, X: Any) -> dict[str, Array]:
+        """List the defects that `defect_labels` outlines, without keeping any image.
 
-    def predict(self, X: Any) -> Array:
-        """Return 1 for each good item, and -1 for each defective one."""
-        return np.where(self.decision_function(X) >= 0, 1, -1)
+        Parameters
+        ----------
+        X : sequence or array
+            Items, as `fit` takes them.
+
+        Returns
+        -------
+        dict of ndarray
+            Columns with a row for each defect, ready for ``pandas.DataFrame``. ``item`` is the
+            index in `X`. ``label``, ``bbox-0`` to ``bbox-3``, ``centroid-0``, ``centroid-1`` and
+            ``area`` are as in ``skimage.measure.regionprops_table``. ``score`` is the map's highest
+            value within the outline.
+        """
+        work = partial(outlined, offset=self.offset_)
+        return table_of(self._each(Reader(X, self), lambda *given: defects_of(work(*given))))
+
+    def _rate(self) -> float:
+        return _checks.positive("false_alarm_rate", self.false_alarm_rate, 0.5)
+
+    def _part(self, reader: Reader, indices: Array) -> Reader:
+        """Return a reader of some of the items, whose messages keep the items' numbers."""
+        numbers = indices.tolist()
+        return Reader(Handed([reader.X[index] for index in numbers], {}, numbers), self)
+
+    def _bound(
+        self, work: Callable[[Model, Units, TiledImage], Any]
+    ) -> Callable[[TiledImage], Any]:
+        check_is_fitted(self, "model_")
+        return partial(work, self.model_, units_in(self.reference_))
+
+    def _each(self, reader: Reader, work: Callable[[Model, Units, TiledImage], Any]) -> list[Any]:
+        """Return ``work(model, units, image)`` for each item, or None for a bad one."""
+        bound = self._bound(work)
+        return all_images(reader, self.reference_, bound)
 
 
-def _strips(image: TiledImage, step: int, places: Any) -> Array:
-    """Return the fold of the cells in these rows and columns, if the image is cut into strips."""
-    axis = int(np.argmax(image.shape))
-    return places[axis] * step * _FOLDS // image.shape[axis]
+def _peaks(model: Model, units: Units, image: TiledImage) -> Array:
+    return peaks_of(scores_in(model, units, image))
 
 
-def _sampled(image: TiledImage, view: View, units: Units, count: float) -> tuple[Array, Array]:
-    """Return the features of about `count` cells, and the first and last strip that each meets."""
-    inside = image.cells_inside(view.step)
-    odds = np.array([0, count / max(inside.sum(), 1)])
-    rows, places = image.sample(
-        view.step, odds, inside.astype(np.uint8), partial(image.features, view, units)
-    )
-    is_whole = ~np.isnan(rows).any(axis=1)
-    # A model is unaware of a strip only if it has seen no window that overlaps one of the strip's.
-    apart = view.window // view.step
-    strips = [_strips(image, view.step, np.add(places, shift)) for shift in (-apart, apart)]
-    return rows[is_whole], np.column_stack(strips)[is_whole]
-
-
-def _fitted(
-    samples: dict[int, list[tuple[Array, Array]]], fold_of: dict[int, int]
-) -> list[dict[str, Any]]:
-    """Return the models without each fold, and last those of all the samples."""
-    models: list[dict[str, Any]] = [{} for _ in range(_FOLDS + 1)]
-    kinds: list[Any] = [("fine", Gaussian, _LEAST_FINE), ("wide", MemoryBank, _LEAST_WIDE)]
-    for k, (name, kind, least) in enumerate(kinds):
-        parts = {index: each[k] for index, each in samples.items()}
-        if sum(len(rows) for rows, _ in parts.values()) < least:
-            continue
-        rows = np.concatenate([rows for rows, _ in parts.values()])
-        folds = np.concatenate(
-            [
-                np.broadcast_to(fold_of.get(index, strips), strips.shape)
-                for index, (_, strips) in parts.items()
-            ]
+def _known_defects(y: Any, count: int) -> Array:
+    """Return whether each label is -1. scikit-learn's tools may pass any `y`, such as masks."""
+    labels = [each if np.ndim(each) == 0 else 1 for each in y]
+    if len(labels) != count:
+        raise ValueError(f"y must have a label for each of the {count} items, got {len(labels)}")
+    if (is_defect := np.array([each == -1 for each in labels])).all():
+        raise ValueError("y marks every item as defective (-1), and fit needs good ones (1)")
+    if set(labels) == {0, 1}:
+        warnings.warn(
+            "y holds 0 and 1, and both are learnt as good; mark defective items with -1",
+            stacklevel=3,
         )
-        is_other = [(fold < folds[:, 0]) | (folds[:, 1] < fold) for fold in range(_FOLDS)]
-        with one_blas_thread():
-            for model, each in zip(models, [*is_other, np.ones(len(rows), bool)], strict=True):
-                # A fold may hold every row, if the other images have none.
-                model[name] = kind.fit(rows[each] if each.any() else rows)._asdict()
-    if "fine" not in models[-1]:
-        raise ValueError(
-            "the good images are too small to learn from: together they must have 64x64 pixels, "
-            "in regions that are at least 32 pixels wide"
-        )
-    return models
-
-
-def _distances(
-    image: TiledImage, units: Units, models: list[dict[str, Any]]
-) -> tuple[Array, Array]:
-    """Return the fine and the wide distances, on the small windows' cells, and those cells' depths.
-
-    There is one model, or one for each strip.
-    """
-
-    def map_of(view: View, normals: list[Any]) -> Array:
-        def of_tile(cells: Box) -> Array:
-            features = image.features(view, units, cells)
-            if len(normals) == 1:
-                rows = features.reshape(-1, features.shape[-1])
-                return normals[0].distances(rows).reshape(features.shape[:2])
-            strips = _strips(image, view.step, np.mgrid[cells])
-            distances = np.empty(strips.shape, np.float32)
-            for strip in np.unique(strips):
-                distances[strips == strip] = normals[strip].distances(features[strips == strip])
-            return distances
-
-        return image.map(view.step, of_tile)
-
-    inside = image.cells_inside(_FINE.step)
-    fine = map_of(_FINE, [Gaussian(**model["fine"]) for model in models])
-    fill_from_nearest(fine, ~inside)
-    fine = ndimage.gaussian_filter(fine, _SMOOTHING, truncate=3)
-    wide = np.zeros_like(fine)
-    if "wide" in models[0]:
-        wide = map_of(_WIDE, [MemoryBank(**model["wide"]) for model in models])
-        wide = enlarged(wide, _WIDE.step // _FINE.step, np.s_[0 : len(fine), 0 : fine.shape[1]])
-    return np.stack([fine, wide]), _threshold.depths_of(inside)
-
-
-def _scores(model: dict[str, Any], distances: Array, depths: Array) -> Array:
-    """Combine the models' distances, each measured against those of good images at that depth."""
-    scores = np.empty(depths.shape, np.float32)
-    medians, ranges = model["profiles"].swapaxes(0, 1)
-    for top in range(0, len(depths), 128):
-        band = np.s_[top : top + 128]
-        fine, wide = (distances[:, band] - medians[:, depths[band]]) / ranges[:, depths[band]]
-        # Unlike a sum, this keeps the noise of the lower score from hiding the higher one.
-        joint = np.hypot((1 + fine).clip(0), (1 + _WIDE_WEIGHT * wide).clip(0)) - 2**0.5
-        scores[band] = np.where(depths[band] < 0, np.nan, joint)
-    return scores
-
-
-def _calibrate(
-    model: dict[str, Any], held_out: Iterator[tuple[int, tuple[Array, Array]]]
-) -> tuple[dict[int, float], Array]:
-    """Add the profiles to the model. Return each image's highest score, and the highest peaks."""
-    first, size = [], 0
-    for index, (distances, depths) in held_out:
-        first.append((index, (distances, depths)))
-        if (size := size + depths.size) >= _PROFILED:
-            break
-    distances = np.hstack([each.reshape(2, -1) for _, (each, _) in first])
-    depths = np.hstack([each.ravel() for _, (_, each) in first])
-    model["profiles"] = np.array([_threshold.profile_of(each, depths) for each in distances])
-    worst, peaks = {}, []
-    for index, maps in chain(first, held_out):
-        peaks.append(np.sort(_threshold.peaks_of(_scores(model, *maps)))[-32:].copy())
-        worst[index] = float(peaks[-1][-1])
-    return worst, np.concatenate(peaks)
+    return is_defect
