@@ -87,7 +87,7 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):
     >>> model.predict_proba(images[:1]).shape
     (1, 4)
     >>> from skimage import data
-    >>> model.familiarity([images[1], data.coins()]) < 0.01
+    >>> model.familiarity([images[1], data.coins()]) < 0.05
     array([False,  True])
     """
 
@@ -283,8 +283,8 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):
         -------
         (N,) ndarray
             The share of held-out training images that looked less familiar, from 0 to 1. So
-            ``familiarity(X) < 0.01`` rejects most images of unknown classes, and about 1% of those
-            of known classes.
+            ``familiarity(X) < 0.05`` rejects about 5% of the images of known classes. On four
+            databases it caught 51 to 98% of those of unknown classes, and 0.01 caught 26 to 54%.
         """
         return self._apply("familiarity", X)
 

@@ -192,7 +192,7 @@ class WhitenedKernelClassifier(ClassifierMixin, Estimator):
     def familiarity(self, X: ArrayLike) -> Array:
         """Return, for each row, the share of held-out training rows that looked less familiar.
 
-        So ``familiarity(X) < 0.01`` rejects rows of unknown classes, and about 1% of the others.
+        A threshold rejects about that share of known classes' rows, and more of unknown ones'.
         """
         check_is_fitted(self, "weights_")
         if not len(self.strangeness_):
