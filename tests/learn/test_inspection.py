@@ -96,6 +96,12 @@ def test_a_white_frame_is_flagged_on_a_bright_surface():
     assert model.predict(images).tolist() == [1, 1, -1]
 
 
+def test_underexposure_is_flagged_although_good_parts_have_dark_areas():
+    parts = [as_bytes(image * (1 + 0.9 * np.sin(2 * COLS + k))) for k, image in enumerate(GOOD[:9])]
+    model = TextureAnomalyDetector().fit(parts[:8])
+    assert model.predict([parts[8] * 0.7, parts[8] / 5]).tolist() == [1, -1]
+
+
 def test_a_bright_defect_on_a_dark_field_is_found():
     fields = np.random.default_rng(0).poisson(0.7, (14, 96, 96)).astype(np.uint8)
     fields[13, 40:44, 40:44] += 8

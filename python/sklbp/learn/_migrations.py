@@ -152,7 +152,7 @@ def _store_the_detectors_recipe(state: State) -> None:
         leniencies=np.empty(0),
         unit=model.pop("threshold"),
     )
-    model["exposure"]["dtype"] = "float64"
+    model["exposure"].update(darkest=0.0, dtype="float64")
     fine = model["fine"]
     fine.update(projections=fine.pop("projection")[None], scale_range=np.ones(2))
     for name in {"fine", "wide"} & set(model):

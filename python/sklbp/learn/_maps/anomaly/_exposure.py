@@ -16,6 +16,8 @@ from .._tiles import TiledImage
 
 #: An image is brightened or dimmed by at most this factor, so that a larger change still shows.
 _LIMIT = 1.5
+#: An image is underexposed below this share of the level, unless good ones come near that.
+_DARKEST = 1 / 3
 #: Black is 0, but lies at least and at most this many spreads below the level. The least keeps the
 #: noise of a dark field from counting as a change of exposure. The most allows for a pedestal.
 _BLACK_RANGE = 3, 100
@@ -26,8 +28,8 @@ _LEAST_BYTE_SPREAD = 8
 #: The curve corrects what goes beyond this relative change of contrast within an image.
 _EVEN_CONTRAST = 0.06
 #: The curve also bends by this much for each spread. Most defects, such as cracks, holes and
-#: inclusions, are dark, and what is bright is often only a glint.
-_USUAL_BEND = 0.08
+#: inclusions, are dark. More than this would hide too many of the bright ones.
+_USUAL_BEND = 0.04
 #: The curve stretches values by at most the inverse of this.
 _KNEE = 0.3
 
@@ -43,6 +45,8 @@ class Exposure(NamedTuple):
     levels: Array
     #: The greatest factor by which an image is corrected, either way.
     limit: float
+    #: An image whose level is below this share of the typical one is underexposed.
+    darkest: float
     #: The strength of a logarithmic tone curve. It undoes this relative rise of contrast for each
     #: unit of level, so that the bright areas of an unevenly lit part do not outweigh the rest.
     bend: float
@@ -64,26 +68,33 @@ class Exposure(NamedTuple):
         spreads = spreads.clip(_LEAST_BYTE_SPREAD if scale.byte_gain else 0)
         dtype = "float32" if scale.byte_gain or np.dtype(scale.dtype).itemsize <= 2 else "float64"
         weights = spreads.max() / spreads
-        straight = cls(levels - heights, weights, heights * weights, _LIMIT, 0.0, dtype)
+        straight = cls(levels - heights, weights, heights * weights, _LIMIT, 0.0, 0.0, dtype)
         trends = [_contrast_trend(straight.preview(each).patches) for each in previews]
         slope, deviation = np.median(trends, axis=0)
         share = 1 - (_EVEN_CONTRAST / max(abs(slope) * deviation, _EVEN_CONTRAST)) ** 2
-        return straight._replace(bend=float(slope * share + _USUAL_BEND / spreads.max()))
+        bend = float(slope * share + _USUAL_BEND / spreads.max())
+        darkest = min(straight._ratio(pixels) for pixels, _ in own) / _LIMIT
+        return straight._replace(darkest=float(np.clip(darkest, 0, _DARKEST)), bend=bend)
 
-    def corrected(self, image: TiledImage) -> TiledImage:
+    def ratio_of(self, image: TiledImage) -> float:
+        """Return an image's level as a share of the typical one."""
+        return self._ratio(image.convert(sample(image.overview, 1024)[:, None])[:, 0])
+
+    def corrected(self, image: TiledImage, ratio: float | None = None) -> TiledImage:
         """Return the image as it would be with the training images' exposure."""
-        gains = self._gains(image.convert(sample(image.overview, 1024)[:, None])[:, 0])
+        gains = self._gains(self.ratio_of(image) if ratio is None else ratio)
         return replace(image, convert=partial(self._applied, gains, convert=image.convert))
 
     def preview(self, preview: Sample) -> Sample:
         """Do the same for the sample of an image."""
-        apply = partial(self._applied, self._gains(preview.pixels))
+        apply = partial(self._applied, self._gains(self._ratio(preview.pixels)))
         patches = [Planes(apply(pixels), inside) for pixels, inside in preview.patches]
         return Sample(apply(preview.pixels[:, None])[:, 0], patches)
 
-    def _gains(self, pixels: Array) -> Array:
-        """Return the factor for each channel of the image that these pixels were sampled from."""
-        ratio = (_levels(pixels) - self.blacks) @ self.weights / self.levels.sum()
+    def _ratio(self, pixels: Array) -> float:
+        return float((_levels(pixels) - self.blacks) @ self.weights / self.levels.sum())
+
+    def _gains(self, ratio: float) -> Array:
         return self.weights / np.clip(ratio, 1 / self.limit, self.limit)
 
     def _applied(

@@ -17,7 +17,8 @@ from ..._augmentation import AugmentableImage
 from .._tiles import TiledImage
 from ._exposure import Exposure
 from ._models import median
-from ._scoring import TOO_THIN, Model, depths_of, strips_of
+from ._scoring import TOO_THIN, Model, depths_of
+from ._windows import strips_of
 
 #: Cross-validation has this many folds. A lone image is cut into as many strips.
 FOLDS = 4

@@ -5,19 +5,18 @@ A model is a dict of plain values. It holds its whole recipe, so a stored one ke
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import ndimage
 
-from ...._io._arrays import Array, ItemError, Planes
-from ...._io._sampling import spread
+from ...._io._arrays import Array, ItemError
 from ....feature._dense._multiscale import View, fill_from_nearest
 from ....feature._dense._units import Units
-from .._tiles import Box, TiledImage, enlarged
+from .._tiles import TiledImage, enlarged
 from ._exposure import Exposure
 from ._models import Drift, Gaussian, MemoryBank, median
+from ._windows import ImageWindows, MirroredView, patches_of
 
 Model: TypeAlias = dict[str, Any]
 
@@ -45,16 +44,13 @@ BLANK, REACH = np.array(np.nan, np.float32), 96
 TOO_THIN = "its region is too thin: some part of it must be about 24 pixels wide, without holes"
 #: Cells this far or farther from the border are all alike.
 DEPTHS = 12
+#: What is added to the scores of a black image. It falls to 0 where underexposure ends.
+_DARKNESS_WEIGHT = 100
 #: The fine features that measure focus and contrast: the second differences at radii 2 and 8.
 _DETAIL = np.array([range(18, 22), range(40, 44)])
 #: The dullest copy may have this share more of them than a whole image, or more yet if the image
 #: has fewer than this many cells. Beyond that, all the image's distances rise with this slope.
 _DETAIL_MARGIN, _DETAIL_CELLS, _DETAIL_WEIGHT = 0.3, 1024, 25
-#: How many pixels are mirrored beyond the border: half a fine window, and a ring of radius 4.
-_MIRRORED = 8
-#: What concerns a whole image is measured on this many windows. For a large image they come from
-#: this many patches of its overview.
-_SAMPLED, _PATCHES = 256, 32
 
 
 class Distances(NamedTuple):
@@ -70,9 +66,13 @@ class Distances(NamedTuple):
 
 def scores_in(model: Model, units: Units, image: TiledImage) -> Array:
     """Return the score of each cell of an image, or NaN where it is not judged."""
-    corrected = Exposure(**model["exposure"]).corrected(image)
-    distances = distances_of(corrected, units, [model])
+    exposure = Exposure(**model["exposure"])
+    ratio = exposure.ratio_of(image)
+    distances = distances_of(exposure.corrected(image, ratio), units, [model])
     scores = scores_of(model, distances)
+    # Where good parts have dark areas of their own, no single window shows an underexposure.
+    if max(ratio, 0) < exposure.darkest:
+        scores += _DARKNESS_WEIGHT * (1 - max(ratio, 0) / exposure.darkest)
     if len(model["looks"]):
         gaps = (model["looks"] - distances.look) @ model["fine"]["projections"][-1]
         scores /= model["leniencies"][np.linalg.norm(gaps, axis=1).argmin()]
@@ -140,12 +140,6 @@ def depths_of(image: TiledImage, model: Model) -> Array:
     return depths
 
 
-def strips_of(shape: Sequence[int], count: int, pixels: Any) -> Array:
-    """Return which of `count` strips of an image holds each of these rows and columns."""
-    axis = int(np.argmax(shape))
-    return pixels[axis] * count // shape[axis]
-
-
 def window_area(view: View, shape: Sequence[int]) -> int:
     """Return how many codes of the widest ring a window holds, in an image of this shape."""
     return math.prod(min(side - 2 * max(view.radii), view.window) for side in shape)
@@ -155,11 +149,15 @@ def _fine_distances(
     image: TiledImage, units: Units, models: Sequence[Model], depths: Array
 ) -> tuple[Array, Array]:
     """Measure each small window, in units of its image's median distance. Also return its look."""
-    view = (_MirroredView if models[0]["mirrors"] else View)(**models[0]["fine_view"])
-    windows = _Windows.of(image, view, units)
+    view = (MirroredView if models[0]["mirrors"] else View)(**models[0]["fine_view"])
+    windows = ImageWindows.of(image, view, units)
     seen = depths
     if not windows.is_whole:
-        seen = np.concatenate([depths_of(patch, models[0]) for patch in _patches(image)])
+        parts = [depths_of(patch, models[0]) for patch in patches_of(image)]
+        seen = np.concatenate(parts)
+        if len(parts) > 1:
+            # The borders of patches are not typical of the image that they were cut from.
+            seen[seen < min(seen.max(), 3)] = -1
     if not (count := np.count_nonzero(seen >= 0)):
         raise ItemError(TOO_THIN)
     drifts = [Drift(**model["fine_drift"]) for model in models]
@@ -182,7 +180,7 @@ def _fine_distances(
 
 
 def _wide_distances(image: TiledImage, units: Units, models: Sequence[Model]) -> Array:
-    windows = _Windows.of(image, view := View(**models[0]["wide_view"]), units)
+    windows = ImageWindows.of(image, view := View(**models[0]["wide_view"]), units)
     rows = windows.rows(np.ones(windows.seen.shape[:2], bool))
     drifts = [Drift(**model["wide_drift"]) for model in models]
     banks = [
@@ -199,78 +197,3 @@ def _wide_distances(image: TiledImage, units: Units, models: Sequence[Model]) ->
 def _centred(normal: Any, drift: Drift, position: Array) -> Any:
     """Return the fine or the wide model, moved to an image that lies at this position."""
     return normal._replace(mean=normal.mean + drift.offset(position))
-
-
-class _MirroredView(View):
-    """A view that mirrors an image at its border. No ring is otherwise centred on its last rows."""
-
-    def of(self, region: Planes, units: Units, threads: int | None = 1) -> Array:
-        pixels = np.pad(region.pixels, [(0, 0), *[(_MIRRORED, _MIRRORED)] * 2], "symmetric")
-        inside = None if region.inside is None else np.pad(region.inside, _MIRRORED, "symmetric")
-        features = super().of(Planes(pixels, inside), units, threads)
-        features = features[_MIRRORED // self.step :, _MIRRORED // self.step :]
-        # The first window is centred on the border. The last is replaced by the one nearest to it.
-        for side in region.pixels.shape[1:]:
-            count, nearest = -(-side // self.step), (side + self.step // 2 - 1) // self.step
-            features[count - 1] = features[nearest]
-            features = features[:count].swapaxes(0, 1)
-        return features.copy()
-
-
-class _Windows(NamedTuple):
-    """The windows of one view of an image."""
-
-    image: TiledImage
-    view: View
-    units: Units
-    #: The (rows, cols, features) of the overview's patches, one below the other.
-    seen: Array
-    #: Whether those are all of the image's features.
-    is_whole: bool
-
-    @classmethod
-    def of(cls, image: TiledImage, view: View, units: Units) -> Self:
-        patches = _patches(image)
-        parts = [view.of(patch.region(np.s_[:, :]), units) for patch in patches]
-        seen = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        return cls(image, view, units, seen, patches[0].shape == image.shape)
-
-    def rows(self, is_wanted: Array) -> Array:
-        """Return the features of an even sample of these cells of the overview."""
-        cells = np.flatnonzero(is_wanted)
-        if len(cells) > _SAMPLED:
-            cells = cells[(spread(_SAMPLED) * len(cells)).astype(int)]
-        return self.seen.reshape(is_wanted.size, -1)[cells]
-
-    def distances(self, normals: Sequence[Any], *maps: Array) -> Array:
-        """Return each window's distance by its strip's model, which also gets these maps."""
-        image, view = self.image, self.view
-
-        def of_tile(cells: Box) -> Array:
-            features = (
-                self.seen[cells] if self.is_whole else image.features(view, self.units, cells)
-            )
-            shape = features.shape[:2]
-            columns = [features.reshape(math.prod(shape), -1), *(m[cells].ravel() for m in maps)]
-            if len(normals) == 1:
-                return normals[0].distances(*columns).reshape(shape)
-            strips = strips_of(image.shape, len(normals), np.mgrid[cells] * view.step).ravel()
-            distances = np.empty(len(strips), np.float32)
-            for strip in np.unique(strips):
-                own = strips == strip
-                distances[own] = normals[strip].distances(*(each[own] for each in columns))
-            return distances.reshape(shape)
-
-        return image.map(view.step, of_tile)
-
-
-def _patches(image: TiledImage) -> list[TiledImage]:
-    """Return the overview as one image, or some of its patches if it is a long column of them."""
-    pixels, inside = image.overview
-    count, side = pixels.shape[1] // pixels.shape[2], pixels.shape[2]
-    boxes = [np.s_[..., :, :]]
-    if count > _PATCHES:
-        tops = np.arange(_PATCHES) * count // _PATCHES * side
-        boxes = [np.s_[..., top : top + side, :] for top in tops]
-    parts = (Planes(pixels[box], None if inside is None else inside[box]) for box in boxes)
-    return [replace(image, planes=part, mapper=map) for part in parts]
