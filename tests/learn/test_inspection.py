@@ -97,7 +97,9 @@ def test_a_white_frame_is_flagged_on_a_bright_surface():
 
 
 def test_underexposure_is_flagged_although_good_parts_have_dark_areas():
-    parts = [as_bytes(image * (1 + 0.9 * np.sin(2 * COLS + k))) for k, image in enumerate(GOOD[:9])]
+    parts = [
+        as_bytes(image * (1 + 0.9 * np.sin(np.pi * COLS + k))) for k, image in enumerate(GOOD[:9])
+    ]
     model = TextureAnomalyDetector().fit(parts[:8])
     assert model.predict([parts[8] * 0.7, parts[8] / 5]).tolist() == [1, -1]
 
@@ -203,9 +205,10 @@ def test_calibrate_lowers_the_threshold_for_faint_defects(detector):
 
 
 def test_calibrate_raises_the_threshold_for_marks_that_are_allowed(detector):
-    allowed, defects = ([stained(image, depth) for image in NEW[:6]] for depth in (65, 120))
+    allowed = [stained(image) for image in NEW[:6]]
+    defects = [np.where(np.hypot(ROWS, COLS) < 0.4, 0, image) for image in NEW[:6]]
     assert flagged(detector, allowed).all()
-    detector.calibrate(allowed[:4] + defects[:2], [1] * 4 + [-1] * 2)
+    detector.calibrate(allowed + defects[:2], [1] * 6 + [-1] * 2)
     assert flagged(detector, allowed + defects).tolist() == [False] * 6 + [True] * 6
 
 

@@ -19,6 +19,8 @@ from ._threshold import USUAL_RATE, known_of, raised, threshold_of
 _FACTOR, _LEAST = 2, 0.5
 #: Two such images are alike if they are less than this share of that distance apart.
 _ALIKE = 0.8
+#: A product has this many images, or this share of all. Fewer may be cuts of one faulty batch.
+_LEAST_COUNT, _LEAST_SHARE = 4, 0.08
 
 
 def rare_images(samples: dict[int, ImageSample], groups: dict[int, int], model: Model) -> set[int]:
@@ -31,7 +33,8 @@ def rare_images(samples: dict[int, ImageSample], groups: dict[int, int], model: 
     scenes = np.array([groups[index] for index in indices[far]])
     is_alike = cdist(points[far], points[far]) < _ALIKE * np.maximum.outer(norms[far], norms[far])
     is_alike &= scenes[:, None] != scenes
-    return set(indices[far][is_alike.any(axis=0)].tolist())
+    rare = set(indices[far][is_alike.any(axis=0)].tolist())
+    return rare if len(rare) >= min(_LEAST_COUNT, _LEAST_SHARE * len(samples)) else set()
 
 
 def leniency_of(rare: Sequence[Array], usual: Sequence[Array]) -> float:
