@@ -14,6 +14,8 @@ from sklearn.base import clone
 from sklbp import learn
 from sklbp.datasets import load_textures
 
+RELEASED = (1, 2)
+
 
 def stored(version, kind="format"):
     path = Path(__file__).parent / "stored" / f"{kind}-{version}.pickle"
@@ -21,11 +23,11 @@ def stored(version, kind="format"):
 
 
 def test_every_estimator_is_stored_in_the_last_released_format():
-    cases = stored(2) + stored(2, "maps")
+    cases = stored(RELEASED[-1]) + stored(RELEASED[-1], "maps")
     assert {type(model).__name__ for model, *_ in cases} == set(learn.__all__)
 
 
-@pytest.mark.parametrize("version", range(1, 3))
+@pytest.mark.parametrize("version", RELEASED)
 def test_stored_models_give_the_same_results(version):
     for model, method, X, expected in stored(version):
         assert_allclose(getattr(model, method)(X), expected, rtol=1e-6, atol=1e-12)
@@ -42,7 +44,7 @@ def test_a_model_without_familiarity_says_to_refit_and_then_has_it():
             assert clone(model).fit(images, labels).familiarity(images).shape == (8,)
 
 
-@pytest.mark.parametrize("version", range(2, 3))
+@pytest.mark.parametrize("version", RELEASED[1:])
 def test_stored_models_give_the_same_maps(version):
     for model, method, X, expected in stored(version, "maps"):
         assert_allclose(getattr(model, method)(X), expected, rtol=1e-3, atol=1e-3)

@@ -42,14 +42,10 @@ class ImageEstimator(Estimator):
     verbose: bool = False
 
     def __sklearn_tags__(self) -> Any:
-        return takes_images(super().__sklearn_tags__())
-
-
-def takes_images(tags: Any) -> Any:
-    """Tell scikit-learn that `X` is images or paths, not a matrix."""
-    tags.input_tags.two_d_array = False
-    tags.input_tags.three_d_array = tags.input_tags.string = True
-    return tags
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.string = True
+        return tags
 
 
 def check_labels(labels: Any) -> None:

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..._io._arrays import Array, ItemError, Planes, is_chunked, is_lazy
-from ..._io._items import PATHS, Loader, opened
+from ..._io._items import PATHS, opened
 from ..._io._reader import Reader
 from ..._io._sampling import shuffled
 from ..._io._values import Scale, gray_of
 from ..._io._workers import Workers, one_blas_thread
 from ..._io.formats import Picture, region_of
 from ...feature._dense._units import Sample, Units, sample_of
-from .._base import Estimator, takes_images
+from .._base import ImageEstimator
 from . import _tiles
 from ._tiles import Mapper, TiledImage
 
@@ -28,13 +28,12 @@ _SAMPLED = 16
 _READING_THREADS = 4
 
 
-class MapEstimator(Estimator):
+class MapEstimator(ImageEstimator):
     """An estimator that works on dense features, in the units of its training images.
 
     Its *reference* is a dict of the training images' `Scale`, number of channels and `Units`.
     """
 
-    loader: Loader
     reference_: dict[str, Any]
 
     def _previews(self, reader: Reader) -> tuple[dict[str, Any], list[Sample]]:
@@ -72,9 +71,6 @@ class MapEstimator(Estimator):
             return lazy_map(image, work, blank, reach)
 
         return all_images(_LazyReader(X, self), self.reference_, map_of)
-
-    def __sklearn_tags__(self) -> Any:
-        return takes_images(super().__sklearn_tags__())
 
 
 class _LazyReader(Reader):

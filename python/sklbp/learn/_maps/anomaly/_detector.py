@@ -14,6 +14,7 @@ from ...._io import _items
 from ...._io._arrays import Array
 from ...._io._reader import Handed, Reader
 from ....feature._dense._units import Units
+from ..._base import parameters
 from .._base import MapEstimator, all_images, units_in
 from .._tiles import TiledImage
 from ._outlines import defects_of, outlined, table_of
@@ -25,6 +26,7 @@ from ._training import train
 _NAMED = 8
 
 
+@parameters
 class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     """Find defects in a surface, and show where they are, after seeing only good examples.
 
@@ -82,22 +84,7 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
     (array([1]), array([1]))
     """
 
-    def __init__(
-        self,
-        *,
-        false_alarm_rate: float = 0.01,
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.false_alarm_rate = false_alarm_rate
-        self.channel_axis = channel_axis
-        self.loader = loader
-        self.on_error = on_error
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    false_alarm_rate: float = 0.01
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what is normal. The images are read several times, and only a few are held at once.

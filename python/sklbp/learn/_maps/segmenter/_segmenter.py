@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ...._io import _items
 from ...._io._arrays import Array, ItemError
 from ...._io._reader import Reader
 from ...._io._workers import one_blas_thread
 from ....feature._dense._multiscale import RADII
 from ....feature._dense._units import units_of
+from ..._base import parameters
 from .._base import MapEstimator, each_image
 from .._tiles import Box, TiledImage
 from . import _label_images
@@ -25,6 +25,7 @@ from ._training import train
 from ._training_set import TrainingSet
 
 
+@parameters
 class TextureSegmenter(MapEstimator):
     """Give each pixel a class, after seeing a few strokes on each, or full labels.
 
@@ -69,21 +70,6 @@ class TextureSegmenter(MapEstimator):
     >>> labels[20, [20, 120, 180, 280]]
     array([1, 1, 2, 2], dtype=uint8)
     """
-
-    def __init__(
-        self,
-        *,
-        channel_axis: int | None = -1,
-        loader: _items.Loader = None,
-        on_error: str = "raise",
-        n_jobs: int | None = -1,
-        verbose: bool = False,
-    ) -> None:
-        self.channel_axis = channel_axis
-        self.loader = loader
-        self.on_error = on_error
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from images and their labels. Only a few are held at a time.
