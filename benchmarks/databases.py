@@ -34,6 +34,10 @@ def load(root, name):
     return list(np.reshape(tiles, (-1, side, side))), names
 
 
+def images_in(folder, pattern="*"):
+    return [np.asarray(Image.open(path)) for path in sorted(folder.glob(pattern))]
+
+
 def as_bytes(values):
     return values.round().clip(0, 255).astype("u1")
 

@@ -15,11 +15,8 @@ from scipy import ndimage
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
+from databases import images_in
 from sklbp.learn import TextureAnomalyDetector
-
-
-def load(folder):
-    return [np.asarray(Image.open(path)) for path in sorted(folder.iterdir())]
 
 
 def lit(image, light):
@@ -69,10 +66,10 @@ class DataSet:
     """The images of one set. `half` picks the even or the odd test images, or None for all."""
 
     def __init__(self, folder, half=None):
-        self.name, self.train = folder.name, load(folder / "train/good")
+        self.name, self.train = folder.name, images_in(folder / "train/good")
         part = np.s_[:] if half is None else np.s_[half::2]
         self.good, self.bad, self.truth = (
-            load(folder / name)[part]
+            images_in(folder / name)[part]
             for name in ("test/good", "test/defect", "ground_truth/defect")
         )
 

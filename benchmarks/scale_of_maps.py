@@ -9,13 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from scale import megabytes
 from sklbp.learn import TextureAnomalyDetector, TextureSegmenter
 from timing import photo
-
-
-def megabytes(field):
-    """Return a figure of this process's memory. This needs Linux."""
-    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def scale(only):

@@ -14,6 +14,7 @@ from PIL import Image
 from scipy import ndimage, spatial
 from threadpoolctl import threadpool_limits
 
+from databases import as_bytes, images_in
 from segmentation_peer import Forest
 from sklbp.learn import TextureSegmenter
 from timing import Case, photo
@@ -25,14 +26,6 @@ DRIFTS = {
     "blur 0.8": lambda image, _: ndimage.gaussian_filter(image.astype(float), 0.8),
     "noise 5": lambda image, rng: image + rng.normal(0, 5, image.shape),
 }
-
-
-def load(folder, pattern="*"):
-    return [np.asarray(Image.open(path)) for path in sorted(folder.glob(pattern))]
-
-
-def as_bytes(image):
-    return np.rint(image).clip(0, 255).astype(np.uint8)
 
 
 def drifted(images, name):
@@ -64,7 +57,8 @@ def micrographs(name, make, root):
     """Learn from the training images, and report the mean IoU of the test images."""
     folder = root / "segmentation" / name
     (X, y), (tests, truth) = (
-        [load(folder / part / kind) for kind in ("images", "labels")] for part in ("train", "test")
+        [images_in(folder / part / kind) for kind in ("images", "labels")]
+        for part in ("train", "test")
     )
 
     def mean_ious(models, images=tests):
@@ -73,7 +67,7 @@ def micrographs(name, make, root):
     drawn = [
         make().fit([image], [strokes])
         for k, image in enumerate(X)
-        for strokes in load(folder / "train/strokes", f"{k:03}_*")
+        for strokes in images_in(folder / "train/strokes", f"{k:03}_*")
     ]
     report(f"{name}: one image's strokes", mean_ious(drawn))
     full = [make().fit(X, y)]
@@ -105,7 +99,7 @@ def outex(make, root):
     """Report the percentage of pixels that are right in the mosaic that has the strokes."""
     folder, right = root / "segmentation/outex", []
     for image, truth, strokes in zip(
-        *(load(folder / kind) for kind in ("images", "labels", "strokes")), strict=True
+        *(images_in(folder / kind) for kind in ("images", "labels", "strokes")), strict=True
     ):
         versions = [image, *(drifted([image], drift)[0] for drift in DRIFTS)]
         found = make().fit([image], [strokes]).predict(versions)
@@ -119,7 +113,9 @@ def outex(make, root):
 
 def brodatz(make, root):
     """Report as `outex` does on its layouts and strokes, each with five of Brodatz's textures."""
-    labels, strokes = (load(root / "segmentation/outex" / kind) for kind in ("labels", "strokes"))
+    labels, strokes = (
+        images_in(root / "segmentation/outex" / kind) for kind in ("labels", "strokes")
+    )
     paths, right = np.random.default_rng(0).permutation(sorted(root.glob("brodatz/*.gif"))), []
     for truth, drawn, five in zip(labels, strokes, paths[:100].reshape(20, 5), strict=True):
         textures = [np.asarray(Image.open(path).convert("L"))[:512, :512] for path in five]
@@ -168,7 +164,9 @@ def drawings(make, _):
 def speed(make, root):
     """Report the milliseconds for 512x512 pixels, taking turns with the forest."""
     for name in "super2/train", "outex":
-        X, y = (load(root / "segmentation" / name / kind)[:1] for kind in ("images", "strokes"))
+        X, y = (
+            images_in(root / "segmentation" / name / kind)[:1] for kind in ("images", "strokes")
+        )
         models = make(), Forest()
         for method, arguments in ("fit", (X, y)), ("predict", (X,)):
             calls = (partial(getattr(model, method), *arguments) for model in models)
