@@ -74,10 +74,12 @@ def _give_the_features_their_own_state(state: State) -> None:
         fitted.set_params(**{k: v for k, v in given.get_params().items() if k.endswith(options)})
 
 
-@_step(3, "ImageTransformer")
+@_step(3, "ImageEstimator")
 def _keep_taking_many_bands(state: State) -> None:
     # Arrays with many bands were accepted in shapes that now need an explicit axis.
-    if state["channel_axis"] == -1 and (state.get("n_channels_") or 1) > 4:
+    reference = state.get("reference_")
+    channels = len(reference["units"]["centers"]) if reference else state.get("n_channels_") or 1
+    if state["channel_axis"] == -1 and channels > 4:
         is_volume = getattr(state.get("descriptor"), "__name__", None) == "lbp_top"
         state["channel_axis"] = 3 if is_volume else 2
 
@@ -99,8 +101,6 @@ def _store_the_scale(state: State) -> None:
         white = 65535.0 if dtype == "uint16" else white
         reference["scale"] = {"dtype": dtype, "white": white, "byte_gain": byte_gain}
         reference["channels"] = len(units["centers"])
-        if state["channel_axis"] == -1 and reference["channels"] > 4:
-            state["channel_axis"] = 2
 
 
 @_step(3, "TextureSegmenter")

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from ... import _checks, _docstrings
 from ..._io._arrays import Array, is_lazy
-from ..._io._reader import Reader
+from ..._io._reader import Handed, Reader
 from ...feature._engine._descriptor import DescriptorFunction, Grid, Recipe, defaults_of, recipe_of
 from ...feature._names import default_channel_names, names_of
 from .._base import ImageEstimator, parameters
@@ -133,20 +133,21 @@ class ImageTransformer(TransformerMixin, ImageEstimator):
 
     def _transform(self, reader: Reader) -> Array:
         """Describe the items, outside the wrapper that `set_output` gives `transform`."""
-        describer, model = self._describer(reader), self
-
-        def rows_of(part: Reader) -> Array:
-            return model._assembled(len(part), describer.width, describer.batches(part))
-
+        describer = self._describer(reader)
         if not is_lazy(reader.X):
-            return rows_of(reader)
+            return self._assembled(len(reader), describer.width, describer.batches(reader))
         import dask.array as da
 
         from ._dask import each_chunk
 
         # A later `fit` must not change rows that are still to be computed.
         model = copy.copy(self)
-        chunks = each_chunk(lambda part: rows_of(model._reader(part)), reader)
+
+        def rows_of(chunk: Handed) -> Array:
+            batches = describer.batches(model._reader(chunk))
+            return model._assembled(len(chunk), describer.width, batches)
+
+        chunks = each_chunk(rows_of, reader)
         return da.concatenate(
             [da.from_delayed(rows, (count, describer.width), self.dtype) for rows, count in chunks]
         )

@@ -82,8 +82,8 @@ class Describer:
         # Stacking copies the items, which pays for small ones only.
         if not (is_grey or is_rgb) or first.nbytes > _SMALL_BYTES:
             return False
-        kind = np.ndarray, first.shape, first.dtype
-        if any(type(each) is not kind[0] or (each.shape, each.dtype) != kind[1:] for each in X):
+        kind = first.shape, first.dtype
+        if any(type(each) is not np.ndarray or (each.shape, each.dtype) != kind for each in X):
             return False
         # The first item is checked for them all.
         return any(True for _ in reader.each(lambda *_: None, [0], quiet=True))

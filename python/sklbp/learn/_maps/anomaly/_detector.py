@@ -49,7 +49,7 @@ class TextureAnomalyDetector(OutlierMixin, MapEstimator):
         With 'nan', an item that cannot be read or is too small brings a warning. `fit` leaves it
         out. Its scores are NaN, its map is None, and `predict` does not pass it: it gives -1.
     n_jobs : int, optional
-        The number of threads: all cores by default, up to 4. It never changes the result.
+        The number of threads: all cores by default. It never changes the result.
     verbose : bool, optional
         Whether to show progress bars.
 

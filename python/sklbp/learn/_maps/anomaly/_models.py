@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...._io._arrays import Array
+from .._projection import projected
 
 #: No feature counts as varying less than this. Those that never varied would otherwise be infinite.
 _LEAST_DEVIATION = 0.01
@@ -66,16 +67,6 @@ def sphering(covariance: Array, shrinkage: float, count: int | None = None) -> A
     variances, directions = np.linalg.eigh(covariance / np.outer(deviations, deviations))
     projection = directions / np.sqrt(variances.clip(0) + shrinkage) / deviations[:, None]
     return np.ascontiguousarray(projection[:, -(count or len(covariance)) :], np.float32)
-
-
-def projected(rows: Array, mean: Array, projection: Array) -> Array:
-    """Return ``(rows - mean) @ projection``, where a missing feature counts as average."""
-    # With a row for each direction, the offset is subtracted along long, contiguous lines.
-    result = projection.T @ rows.T
-    result -= (mean @ projection)[:, None]
-    if (is_partial := np.isnan(result[0])).any():
-        result[:, is_partial] = (np.nan_to_num(rows[is_partial] - mean) @ projection).T
-    return result.T
 
 
 def _squares(points: Array) -> Array:

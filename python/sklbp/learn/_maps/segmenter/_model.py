@@ -12,8 +12,8 @@ from scipy import ndimage
 
 from ...._io._arrays import Array
 from ....feature._dense._multiscale import View, fill_from_nearest
+from .._projection import projected
 from .._tiles import Box, TiledImage, enlarged
-from ..anomaly._models import projected
 from . import _exposure
 from ._features import Features, groups_of
 from ._network import Network

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...._io._arrays import Array
-from ..anomaly._models import projected
+from .._projection import projected
 
 _HIDDEN = 20
 #: The rows in each step of Adam, and its first learning rate, which falls evenly to zero.
